@@ -1,0 +1,110 @@
+package session
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"time"
+)
+
+// Version is the version of the layout and of the manifest.
+const Version = 1
+
+// Manifest describes a run. It is written before the program starts, and again as the run goes on.
+// Times named Clock are nanoseconds on the clock of the streams.
+type Manifest struct {
+	Version          int      `json:"version"`
+	Executable       string   `json:"executable"`
+	Arguments        []string `json:"arguments"`
+	WorkingDirectory string   `json:"working_directory"`
+	SourceFolders    []string `json:"source_folders,omitempty"`
+	// Environment holds the variables that concern OpenCL. Others may be secrets, so of those that the user
+	// set for the run only the names are kept.
+	Environment map[string]string `json:"environment,omitempty"`
+	Variables   []string          `json:"variables,omitempty"`
+	Platform    string            `json:"platform,omitempty"`
+	LeftOut     []string          `json:"left_out,omitempty"`
+	Gaps        []Gap             `json:"gaps,omitempty"`
+	System      System            `json:"system"`
+	Socket      string            `json:"socket,omitempty"`
+	Started     time.Time         `json:"started"`
+	StartClock  int64             `json:"start_clock"`
+
+	// The rest is absent if clscope did not see the program end.
+	EndClock int64    `json:"end_clock,omitempty"`
+	Exit     *Exit    `json:"exit,omitempty"`
+	Streams  []string `json:"streams,omitempty"`
+	Notices  []Notice `json:"notices,omitempty"`
+}
+
+// Gap is a stretch of the run in which the user had recording off. An open one has no end.
+type Gap struct {
+	StartClock int64 `json:"start_clock"`
+	EndClock   int64 `json:"end_clock,omitempty"`
+}
+
+// System describes the machine.
+type System struct {
+	Host   string `json:"host"`
+	OS     string `json:"os"`
+	Kernel string `json:"kernel"`
+	CPU    string `json:"cpu"`
+}
+
+// Exit says how the program ended.
+type Exit struct {
+	Code    int    `json:"code"` // as a shell reports it: 128 plus the number after a signal
+	Signal  string `json:"signal,omitempty"`
+	Stopped bool   `json:"stopped,omitempty"` // by the user
+}
+
+func (e Exit) String() string {
+	switch {
+	case e.Stopped:
+		return "was stopped"
+	case e.Signal != "":
+		return "was killed by " + e.Signal
+	}
+	return fmt.Sprintf("exited with code %d", e.Code)
+}
+
+// Notice tells the user of something that went wrong, and what to do about it.
+type Notice struct {
+	Cause  string `json:"cause"`
+	Remedy string `json:"remedy,omitempty"`
+}
+
+func (n Notice) String() string {
+	if n.Remedy == "" {
+		return n.Cause
+	}
+	return n.Cause + "\n" + n.Remedy
+}
+
+// VersionError is returned for a session from a later release.
+type VersionError struct {
+	Path    string
+	Version int
+}
+
+func (e VersionError) Error() string {
+	return fmt.Sprintf("%s has format version %d, which is newer than this clscope reads", e.Path, e.Version)
+}
+
+// ReadManifest reads the session's manifest.
+func (d Dir) ReadManifest() (Manifest, error) {
+	path := d.Path(ManifestFile)
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return Manifest{}, err
+	}
+	var m Manifest
+	// A later version may have changed the type of a field, so its number counts before any other error.
+	err = json.Unmarshal(data, &m)
+	if m.Version > Version {
+		return Manifest{}, VersionError{path, m.Version}
+	} else if err != nil {
+		return Manifest{}, fmt.Errorf("%s is damaged: %w", path, err)
+	}
+	return m, nil
+}
