@@ -1,0 +1,30 @@
+// Device times. The agent holds an event for each command until it has written that command's times.
+#pragma once
+
+#include "binding.h"
+
+uint64_t commands_next_number(void);
+// commands_track takes over `event`, or retains it if the program has it too.
+void commands_track(void *queue, void *event, bool shared, uint64_t number, uint64_t enqueued);
+// commands_collect writes the times of all commands that have ended. It runs wherever the program learns of an
+// end, so that nothing it has waited for is lost however it dies, and before it can see that we hold a reference.
+void commands_collect(void);
+void commands_hook_exit(void);
+void *commands_queue_of(void *event);
+void commands_forget(void);
+
+int32_t commands_get_event_info(entry_point real, void *event, uint32_t query, size_t room, void *value, size_t *size);
+int32_t commands_set_callback(entry_point real, void *event, int32_t state, void *notify, void *data);
+
+// An enqueue's event goes to the agent's slot where the program wants none, and also where the program's slot
+// lies in the wait list, which has yet to be recorded.
+static inline bool commands_use_own_slot(const void *slot, const void *wait_list, uint32_t waits) {
+    return !slot || (uintptr_t)slot - (uintptr_t)wait_list < waits * sizeof(void *);
+}
+
+static inline void commands_collect_before_query(uint32_t query) {
+    if (query == CL_QUEUE_REFERENCE_COUNT || query == CL_CONTEXT_REFERENCE_COUNT || query == CL_MEM_REFERENCE_COUNT ||
+        query == CL_KERNEL_REFERENCE_COUNT || query == CL_PROGRAM_REFERENCE_COUNT || query == CL_SAMPLER_REFERENCE_COUNT ||
+        query == CL_EVENT_REFERENCE_COUNT || query == CL_DEVICE_REFERENCE_COUNT)
+        commands_collect();
+}

@@ -1,0 +1,25 @@
+package agent
+
+// The variables through which a run's settings reach the agent.
+const (
+	EnvSession     = "CLSCOPE_SESSION"
+	EnvSocket      = "CLSCOPE_SOCKET"
+	EnvLeftOut     = "CLSCOPE_LEFT_OUT"
+	EnvWindowStart = "CLSCOPE_WINDOW_START"
+	EnvWindowEnd   = "CLSCOPE_WINDOW_END"
+	EnvCallSites   = "CLSCOPE_CALL_SITES"
+)
+
+// ChannelVersion is the version of the messages on the socket.
+const ChannelVersion = 1
+
+// The kinds of message. Each message is a kind and a value, as two 32-bit numbers.
+const (
+	MessageHello   = iota + 1 // from an agent, with ChannelVersion
+	MessagePause              // to an agent with a number, or from a client with ChannelVersion
+	MessageResume             // likewise
+	MessageDone               // the answer to the two above, with the same value
+	MessageStopped            // from an agent that can record no more, with an errno
+)
+
+type message struct{ Kind, Value uint32 }
