@@ -1,0 +1,60 @@
+package source
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Limits of a search, since a working directory may be a whole home folder.
+const (
+	maxEntries  = 50_000
+	maxFileSize = 16 << 20
+)
+
+var extensions = []string{".cl", ".clh", ".ocl", ".opencl", ".clc", ".clcpp"}
+
+// File is a source file of the user's.
+type File struct{ Path, Text string }
+
+// Normalize removes what editors add: a byte-order mark, and carriage returns.
+func Normalize(text string) string {
+	return strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n")
+}
+
+// Search returns the first kernel source file that matches, looking through the folders in order.
+func Search(folders []string, matches func(text string) bool) (found File, ok bool) {
+	for _, folder := range folders {
+		entries := 0
+		// The trailing slash follows a folder that is itself a link. What cannot be read is passed over.
+		_ = filepath.WalkDir(folder+"/", func(path string, entry fs.DirEntry, err error) error {
+			if entries++; entries > maxEntries {
+				return fs.SkipAll
+			} else if err == nil && entry.IsDir() && entries > 1 && (entry.Name()[0] == '.' || strings.HasSuffix(path, ".sessions")) {
+				return fs.SkipDir
+			}
+			if text, readable := read(path); readable && matches(text) {
+				found, ok = File{filepath.Clean(path), text}, true
+				return fs.SkipAll
+			}
+			return nil
+		})
+		if ok {
+			break
+		}
+	}
+	return found, ok
+}
+
+func read(path string) (string, bool) {
+	if !slices.Contains(extensions, filepath.Ext(path)) {
+		return "", false
+	}
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxFileSize {
+		return "", false
+	}
+	data, err := os.ReadFile(path)
+	return Normalize(string(data)), err == nil
+}

@@ -1,0 +1,108 @@
+package summary
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+	"github.com/kballard/go-shellquote"
+
+	"clscope/profiler/describe"
+	"clscope/profiler/trace"
+	"clscope/profiler/units"
+)
+
+func plural(count int64, one, many string) string {
+	return humanize.Comma(count) + " " + english.PluralWord(int(count), one, many)
+}
+
+// Headline sums up a trace in one line.
+func Headline(t *trace.Trace) string {
+	var failed int64
+	for _, total := range t.Totals.API {
+		failed += total.Errors
+	}
+	line := plural(t.Totals.Calls(), "call", "calls")
+	if failed > 0 {
+		line += " (" + humanize.Comma(failed) + " failed)"
+	}
+	return line + ", " + workLine(&t.Totals, isDispatch, "dispatch", "dispatches") + ", " + workLine(&t.Totals, trace.CommandKind.IsTransfer, "transfer", "transfers")
+}
+
+func workLine(totals *trace.Totals, wanted func(trace.CommandKind) bool, one, many string) string {
+	var calls int64
+	found, whole := groups(totals, wanted)
+	for _, group := range found {
+		calls += group.Calls
+	}
+	if whole == 0 {
+		return plural(calls, one, many)
+	}
+	return plural(calls, one, many) + " in " + units.Duration(whole)
+}
+
+// Outcome says how a run ended.
+func Outcome(t *trace.Trace) string {
+	switch m := t.Manifest; {
+	case m.Exit != nil:
+		return fmt.Sprintf("%s after %s", m.Exit, units.Duration(t.Relative(m.EndClock)))
+	case t.Complete:
+		return "ended unobserved"
+	}
+	return "is running"
+}
+
+// Overview describes the run, its machine and its devices.
+func Overview(t *trace.Trace) (fields []describe.Field) {
+	add := func(name, value string) {
+		if value != "" {
+			fields = append(fields, describe.Field{Name: name, Value: value})
+		}
+	}
+	m := t.Manifest
+	add("Session", string(t.Dir))
+	if m.Executable != "" {
+		add("Command", shellquote.Join(append([]string{m.Executable}, m.Arguments...)...))
+		add("Working directory", m.WorkingDirectory)
+		add("Started", m.Started.Local().Format(time.DateTime))
+		add("Machine", strings.Join([]string{m.System.Host, m.System.OS, "Linux " + m.System.Kernel, m.System.CPU}, ", "))
+	}
+	add("Outcome", "The program "+Outcome(t))
+	add("Recorded", Headline(t))
+	if len(m.LeftOut) > maxListed {
+		add("Left out", plural(int64(len(m.LeftOut)), "function", "functions"))
+	} else {
+		add("Left out", strings.Join(m.LeftOut, ", "))
+	}
+	for _, gap := range t.Gaps() {
+		if gap.Duration() > 0 {
+			add("Not recording", fmt.Sprintf("from %s to %s", units.Duration(gap.Start), units.Duration(gap.End)))
+		}
+	}
+	var devices []string
+	for i, p := range t.Processes {
+		if len(t.Processes) > 1 && i < maxListed {
+			add(fmt.Sprintf("Process %d", p.Header().PID), shellquote.Join(p.Header().Arguments()...))
+		}
+		for _, d := range p.Devices {
+			devices = append(devices, fmt.Sprintf("%s (%s, driver %s)", d.Name, d.Platform, d.Driver))
+		}
+	}
+	if len(t.Processes) > maxListed {
+		add("Processes", fmt.Sprintf("%d in all", len(t.Processes)))
+	}
+	slices.Sort(devices)
+	for _, device := range slices.Compact(devices) {
+		add("Device", device)
+	}
+	for _, name := range slices.Sorted(maps.Keys(m.Environment)) {
+		add("Environment", name+"="+m.Environment[name])
+	}
+	return fields
+}
+
+const maxListed = 12

@@ -1,0 +1,111 @@
+package summary
+
+import (
+	"cmp"
+	"slices"
+
+	"clscope/opencl/api"
+	"clscope/profiler/trace"
+	"clscope/session"
+)
+
+// Report is what `clscope report --json` prints. Scripts rely on its keys. Times are nanoseconds.
+type Report struct {
+	Exit      *Exit            `json:"exit"`
+	Running   bool             `json:"running,omitempty"`
+	API       []APITotal       `json:"api"`
+	Kernels   []KernelTotal    `json:"kernels"`
+	Transfers []TransferTotal  `json:"transfers"`
+	Processes []Process        `json:"processes"`
+	InFlight  []CallInFlight   `json:"in_flight,omitempty"`
+	Notices   []session.Notice `json:"notices,omitempty"`
+}
+
+// Exit has the code of a program that exited, or else the signal that killed it.
+type Exit struct {
+	Code   *int    `json:"code"`
+	Signal *string `json:"signal"`
+}
+
+// APITotal sums up one function.
+type APITotal struct {
+	Name   string `json:"name"`
+	Calls  int64  `json:"calls"`
+	Errors int64  `json:"errors"`
+	Total  int64  `json:"total_ns"`
+}
+
+// KernelTotal sums up one kernel on one device. Only the timed dispatches count in Total.
+type KernelTotal struct {
+	Name   string `json:"name"`
+	Device string `json:"device"`
+	Calls  int64  `json:"calls"`
+	Timed  int64  `json:"timed"`
+	Total  int64  `json:"total_ns"`
+}
+
+// TransferTotal sums up one kind of transfer.
+type TransferTotal struct {
+	Kind  string `json:"kind"`
+	Calls int64  `json:"calls"`
+	Timed int64  `json:"timed"`
+	Bytes uint64 `json:"bytes"`
+	Total int64  `json:"total_ns"`
+}
+
+// Process is one process image that used OpenCL.
+type Process struct {
+	PID     uint32   `json:"pid"`
+	Host    string   `json:"host"`
+	Command []string `json:"command"`
+	Threads int      `json:"threads"`
+}
+
+// CallInFlight is a call that had not returned.
+type CallInFlight struct {
+	Name   string `json:"name"`
+	PID    uint32 `json:"pid"`
+	Thread uint32 `json:"thread"`
+}
+
+// Notices returns what the run's owner and the trace have to tell.
+func Notices(t *trace.Trace) []session.Notice {
+	notices := slices.Clone(t.Manifest.Notices)
+	for _, notice := range t.Notices() {
+		if !slices.Contains(notices, notice) {
+			notices = append(notices, notice)
+		}
+	}
+	return notices
+}
+
+// NewReport sums up a trace. Each list comes by total time, largest first.
+func NewReport(t *trace.Trace) Report {
+	r := Report{Running: !t.Complete, Notices: Notices(t), API: []APITotal{}, Kernels: []KernelTotal{}, Transfers: []TransferTotal{}, Processes: []Process{}}
+	if exit := t.Manifest.Exit; exit != nil && exit.Signal != "" {
+		r.Exit = &Exit{Signal: &exit.Signal}
+	} else if exit != nil {
+		r.Exit = &Exit{Code: &exit.Code}
+	}
+	for id, total := range t.Totals.API {
+		if total.Calls > 0 {
+			r.API = append(r.API, APITotal{api.ByID(api.FunctionID(id)).Name, total.Calls, total.Errors, total.Total})
+		}
+	}
+	slices.SortStableFunc(r.API, func(a, b APITotal) int { return cmp.Compare(b.Total, a.Total) })
+	byTime := func(a, b *trace.Group) int { return cmp.Compare(b.Total, a.Total) }
+	for _, g := range slices.SortedStableFunc(slices.Values(t.Totals.Groups), byTime) {
+		if g.Kind == trace.Dispatch {
+			r.Kernels = append(r.Kernels, KernelTotal{g.Name, g.Device, g.Calls, g.Timed, g.Total})
+		} else if g.Kind.IsTransfer() {
+			r.Transfers = append(r.Transfers, TransferTotal{g.Name, g.Calls, g.Timed, g.Bytes, g.Total})
+		}
+	}
+	for _, p := range t.Processes {
+		r.Processes = append(r.Processes, Process{p.Header().PID, p.Header().HostName(), p.Header().Arguments(), len(p.Threads)})
+	}
+	for _, call := range t.InFlight() {
+		r.InFlight = append(r.InFlight, CallInFlight{call.Function, call.Thread.Process.Header().PID, call.Thread.TID})
+	}
+	return r
+}

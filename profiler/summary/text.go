@@ -1,0 +1,78 @@
+package summary
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"clscope/profiler/trace"
+)
+
+// longestPrinted is how many of the longest kernels and transfers a text report lists.
+const longestPrinted = 10
+
+// Printable replaces control characters, so that a name from the program cannot command a terminal.
+func Printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, text)
+}
+
+// Text writes the table's first rows, with names to the left and numbers to the right.
+func (t *Table) Text(maxRows int) string {
+	lines := [][]string{nil}
+	for _, column := range t.Columns {
+		lines[0] = append(lines[0], column.Heading())
+	}
+	for _, row := range t.Rows[:min(len(t.Rows), maxRows)] {
+		var line []string
+		for _, cell := range row.Cells {
+			line = append(line, cell.Text)
+		}
+		lines = append(lines, line)
+	}
+	widths := make([]int, len(t.Columns))
+	for _, line := range lines {
+		for i, cell := range line {
+			widths[i] = max(widths[i], utf8.RuneCountInString(cell))
+		}
+	}
+	var out strings.Builder
+	for _, line := range lines {
+		text := ""
+		for i, cell := range line {
+			if t.Columns[i].Unit == "" {
+				text += fmt.Sprintf("  %-*s", widths[i], cell)
+			} else {
+				text += fmt.Sprintf("  %*s", widths[i], cell)
+			}
+		}
+		out.WriteString(strings.TrimRight(text, " ") + "\n")
+	}
+	return Printable(out.String())
+}
+
+// Text returns the full report on a trace.
+func Text(t *trace.Trace) string {
+	var out strings.Builder
+	for _, field := range Overview(t) {
+		fmt.Fprintf(&out, "%-18s %s\n", field.Name+":", field.Value)
+	}
+	for _, notice := range Notices(t) {
+		fmt.Fprintf(&out, "\nNote: %s\n", strings.ReplaceAll(notice.String(), "\n", "\n      "))
+	}
+	for _, table := range Tables(t) {
+		rows := len(table.Rows)
+		if strings.HasPrefix(table.Title, "Longest") {
+			rows = min(rows, longestPrinted)
+		}
+		if rows > 0 {
+			fmt.Fprintf(&out, "\n%s\n%s", table.Title, table.Text(rows))
+		}
+	}
+	return Printable(out.String())
+}

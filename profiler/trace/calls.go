@@ -1,0 +1,260 @@
+package trace
+
+import (
+	"slices"
+	"strings"
+
+	"clscope/opencl/api"
+	"clscope/opencl/stream"
+)
+
+// threadReader is one thread's place in the merge.
+type threadReader struct {
+	cursor  *stream.Cursor
+	holding bool // the cursor stands on a record that is yet to be applied
+	number  uint32
+	now     int64 // of the last record applied
+	chunk   *stream.Chunk
+	place   int64 // of that chunk
+
+	frames   []frame
+	lastPoll frame // the last clGetEventInfo, which a run of polls extends
+	// Most arguments are set on the same kernel as the one before.
+	kernelHandle, kernelEpoch uint64
+	kernel                    *Kernel
+}
+
+func (r *threadReader) advance() bool {
+	r.holding = r.holding || r.cursor.Next()
+	return r.holding
+}
+
+// frame is a call that has not returned.
+type frame struct {
+	function *api.Function
+	role     role
+	listed   bool
+	id       CallID
+	start    int64
+	command  CommandID
+	kernel   uint64 // of a call that sets an argument
+	argument uint64
+	call     stream.Call // decoded only where the role needs it
+	build    *Build
+}
+
+// role says what the loader needs from a call beyond its times.
+type role uint8
+
+const (
+	plain role = iota
+	polling
+	setsArgument
+	enqueues
+	makesObjects
+)
+
+var roles = func() (roles [api.FunctionLimit]role) {
+	for i := range api.Functions {
+		switch f := &api.Functions[i]; {
+		case f.Name == "clGetEventInfo":
+			roles[f.ID] = polling
+		case strings.HasPrefix(f.Name, "clSetKernelArg"):
+			roles[f.ID] = setsArgument
+		case f.EnqueuesCommand():
+			roles[f.ID] = enqueues
+		case f.ShapesObjects() && !strings.HasPrefix(f.Name, "clRe"), f.Name == "clGetPlatformIDs", f.Name == "clGetDeviceIDs":
+			roles[f.ID] = makesObjects
+		}
+	}
+	return roles
+}()
+
+func (t *Trace) apply(th *Thread) {
+	r := &th.reader
+	c := r.cursor
+	if c.Broken {
+		t.dropOpenEvents(th)
+	}
+	r.now = max(r.now, c.Time-t.origin)
+	fields := c.Fields()
+	switch c.Kind {
+	case stream.Enter, stream.EnterUnlisted:
+		t.enter(th, &fields, c.Kind == stream.Enter)
+	case stream.Leave:
+		t.leave(th, &fields)
+	default:
+		t.applyFact(th, &fields)
+	}
+	if fields.Malformed {
+		t.loader.malformed++
+	}
+}
+
+// dropOpenEvents ends the calls and ranges whose own ends were lost with a damaged stretch.
+func (t *Trace) dropOpenEvents(th *Thread) {
+	r := &th.reader
+	for depth, f := range r.frames {
+		if f.listed && t.mode == Indexed {
+			t.setDuration(f.id, 1, 0)
+			t.trackAt(&th.Calls, depth, CallEvent).add(uint32(f.id))
+		}
+	}
+	for len(th.OpenRanges) > 0 {
+		t.endRange(th)
+	}
+	r.frames, r.lastPoll, r.cursor.Broken = r.frames[:0], frame{}, false
+}
+
+func (t *Trace) place(r *threadReader) int64 {
+	if r.chunk != r.cursor.Chunk {
+		r.chunk, r.place = r.cursor.Chunk, t.loader.placeOf[r.cursor.Chunk]
+	}
+	return r.place + int64(r.cursor.At)
+}
+
+func (t *Trace) enter(th *Thread, fields *stream.Fields, listed bool) {
+	function := api.ByID(fields.Function())
+	if function == nil {
+		fields.Malformed = true
+		return
+	}
+	r := &th.reader
+	// Frames are reused as they lie, which keeps the slices of their calls.
+	r.frames = slices.Grow(r.frames, 1)[:len(r.frames)+1]
+	f := &r.frames[len(r.frames)-1]
+	f.function, f.role, f.listed, f.start = function, roles[function.ID], listed, r.now
+	if listed {
+		t.Totals.API[function.ID].Calls++
+		if t.mode == Indexed {
+			f.id = CallID(t.calls.add(packedCall{uint64(r.now) | uint64(function.ID)<<timeBits, uint64(t.place(r))}))
+		}
+	}
+	switch f.role {
+	case plain, polling:
+	case setsArgument:
+		if t.mode == Indexed {
+			f.kernel, f.argument = fields.ArgumentPointer(), fields.Number()
+		}
+	case enqueues:
+		f.call.ReadEntry(function, fields)
+		if listed && t.mode == Indexed {
+			f.command = CommandID(t.commands.add(Command{Call: f.id}))
+		}
+	case makesObjects:
+		f.call.ReadEntry(function, fields)
+		f.build = nil
+	}
+}
+
+func (t *Trace) leave(th *Thread, fields *stream.Fields) {
+	r := &th.reader
+	depth := len(r.frames) - 1
+	if depth < 0 {
+		return // its entry is in a lost stretch, or in the parent of a fork
+	}
+	f := &r.frames[depth]
+	r.frames = r.frames[:depth]
+	var status int32
+	if f.role >= enqueues {
+		f.call.ReadLeave(fields)
+		status = f.call.Status
+	} else {
+		status = fields.Status()
+	}
+	if f.listed {
+		t.countCall(th, f, depth, status)
+	}
+	switch {
+	case f.role == makesObjects:
+		t.addObjects(th.Process, f, r.now)
+	case status != 0 || !f.listed:
+	case f.role == setsArgument && t.mode == Indexed:
+		t.setArgument(th, f)
+	case f.role == enqueues:
+		t.addCommand(th.Process, f, r.now)
+	case f.role == polling:
+		r.lastPoll = frame{function: f.function, id: f.id, start: f.start}
+	}
+}
+
+func (t *Trace) countCall(th *Thread, f *frame, depth int, status int32) {
+	duration, flags := th.reader.now-f.start, uint64(flagReturned)
+	total := &t.Totals.API[f.function.ID]
+	total.add(duration, f.id.Event())
+	if status != 0 {
+		total.Errors++
+		flags |= flagFailed
+		t.Totals.NoPlatform = t.Totals.NoPlatform || status == api.PlatformNotFound
+	}
+	if t.mode == TotalsOnly {
+		return
+	}
+	t.setDuration(f.id, duration, flags)
+	if depth < len(th.Calls) {
+		th.Calls[depth].add(uint32(f.id))
+	} else {
+		t.trackAt(&th.Calls, depth, CallEvent).add(uint32(f.id))
+	}
+}
+
+// addPolls folds repeats into the thread's last poll, which then lasts until end.
+func (t *Trace) addPolls(th *Thread, run PollRun, end int64) {
+	first := th.reader.lastPoll
+	th.reader.lastPoll = frame{}
+	if first.function == nil || run.Count <= 0 || run.Total < 0 || run.Count > maxTime || run.Total > maxTime {
+		return
+	}
+	total := &t.Totals.API[first.function.ID]
+	total.Calls, total.Timed, total.Total = total.Calls+run.Count, total.Timed+run.Count, total.Total+run.Total
+	total.Min, total.Max = min(total.Min, run.Total/run.Count), max(total.Max, run.Total/run.Count)
+	if t.mode == Indexed {
+		t.polls[first.id] = PollRun{run.Count + 1, run.Total + t.callSpan(first.id).Duration()}
+		t.setDuration(first.id, max(0, end-first.start), flagPolls)
+	}
+}
+
+// finishPolls takes the run that a thread was in when its process ended from the header of its last chunk.
+func (t *Trace) finishPolls(th *Thread) {
+	r := &th.reader
+	chunk, first := r.cursor.Chunk, r.lastPoll
+	if first.function == nil || chunk.PollsAt != chunk.Committed || r.cursor.Broken {
+		return
+	}
+	end := max(r.now, min(t.Relative(chunk.PollsEnd), maxTime/2))
+	t.addPolls(th, PollRun{chunk.Polls, chunk.PollsTotal}, end)
+	if chunk.PollEntered != 0 {
+		// The poll in flight has the arguments of the run's first.
+		f := frame{function: first.function, listed: true, start: max(end, min(t.Relative(chunk.PollEntered), maxTime/2))}
+		if end = f.start; t.mode == Indexed {
+			place := t.calls.at(uint32(first.id)).place()
+			f.id = CallID(t.calls.add(packedCall{uint64(f.start) | uint64(f.function.ID)<<timeBits, uint64(place)}))
+		}
+		t.Totals.API[f.function.ID].Calls++
+		r.frames = append(r.frames, f)
+	}
+	t.End = max(t.End, end)
+}
+
+func (t *Trace) beginRange(th *Thread, name []byte) {
+	id, known := t.loader.nameIDs[string(name)]
+	if !known {
+		id = uint32(len(t.names))
+		t.names = append(t.names, string(name))
+		t.loader.nameIDs[t.names[id]] = id
+	}
+	now := th.reader.now
+	th.OpenRanges = append(th.OpenRanges, RangeID(t.ranges.add(Range{Span{now, now}, true, id, th.reader.number})))
+}
+
+func (t *Trace) endRange(th *Thread) {
+	depth := len(th.OpenRanges) - 1
+	if depth < 0 {
+		return
+	}
+	id := uint32(th.OpenRanges[depth])
+	th.OpenRanges = th.OpenRanges[:depth]
+	r := t.ranges.at(id)
+	r.End, r.Open = th.reader.now, false
+	t.trackAt(&th.Ranges, depth, RangeEvent).add(id)
+}

@@ -1,0 +1,244 @@
+package trace
+
+import (
+	"container/heap"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"path/filepath"
+	"slices"
+	"sort"
+
+	"clscope/opencl/stream"
+	"clscope/session"
+)
+
+// batchRecords are read under one hold of the write lock, which is about a millisecond.
+const batchRecords = 1 << 16
+
+// loader is the state that Refresh keeps between calls.
+type loader struct {
+	manifestErr error
+	files       map[string]*Process
+	unreadable  map[string]error
+	threads     []*Thread
+	threadOf    map[*stream.Thread]*Thread
+	placeOf     map[*stream.Chunk]int64
+	nextPlace   int64
+	bytes       int64 // committed in all chunks, for progress
+	bytesRead   int64
+	malformed   int
+	nameIDs     map[string]uint32
+	staleTracks []*Track
+	staleQueues []*Queue
+}
+
+func (l *loader) init() {
+	l.files, l.unreadable = map[string]*Process{}, map[string]error{}
+	l.threadOf, l.placeOf = map[*stream.Thread]*Thread{}, map[*stream.Chunk]int64{}
+	l.nameIDs = map[string]uint32{}
+}
+
+// placedChunk gives a chunk its place in one address space over all streams.
+type placedChunk struct {
+	*stream.Chunk
+	place  int64
+	thread *Thread
+}
+
+func (t *Trace) chunkAt(place int64) placedChunk {
+	return t.chunks[sort.Search(len(t.chunks), func(i int) bool { return t.chunks[i].place > place })-1]
+}
+
+// Refresh reads what has been written since the last call. Progress may be nil. After an error from the
+// context, another call goes on from where this one stopped.
+func (t *Trace) Refresh(ctx context.Context, progress func(fraction float64)) error {
+	if t.Complete {
+		return nil
+	}
+	// Every record older than the cut-off has all that it depends on in the files, whichever thread wrote that.
+	cutOff, final := Now(), !t.Dir.IsLive()
+	if final {
+		cutOff = math.MaxInt64
+	}
+	t.Lock()
+	ready, err := t.discover(final, cutOff)
+	t.Unlock()
+	for err == nil && len(ready) > 0 {
+		t.Lock()
+		err = t.readBatch(&ready, cutOff)
+		t.summariseTracks()
+		t.Unlock()
+		if err = errors.Join(err, ctx.Err()); progress != nil {
+			progress(min(1, float64(t.loader.bytesRead)/float64(t.loader.bytes)))
+		}
+	}
+	t.Lock()
+	defer t.Unlock()
+	if t.Complete = final && err == nil; t.Complete {
+		t.finish()
+	}
+	t.placeCommands()
+	t.summariseTracks()
+	return err
+}
+
+func (t *Trace) summariseTracks() {
+	for _, track := range t.loader.staleTracks {
+		track.summarise()
+	}
+	t.loader.staleTracks = t.loader.staleTracks[:0]
+}
+
+// discover finds new streams and chunks, and returns the threads that have a record to read.
+func (t *Trace) discover(final bool, cutOff int64) (threadHeap, error) {
+	if err := errors.Join(t.readManifest(), t.openStreams()); err != nil {
+		return nil, err
+	}
+	for _, p := range t.Processes {
+		for _, chunk := range p.file.Refresh(final) {
+			t.addChunk(p, chunk)
+		}
+	}
+	if t.loader.nextPlace > maxPlace {
+		return nil, fmt.Errorf("%s has more than the limit of 1 TiB of streams", t.Dir)
+	}
+	t.loader.bytes = 1
+	for _, chunk := range t.chunks {
+		t.loader.bytes += int64(chunk.Committed) - stream.ChunkHeaderSize
+	}
+	var ready threadHeap
+	for _, th := range t.loader.threads {
+		if r := &th.reader; r.advance() && r.cursor.Time < cutOff {
+			ready = append(ready, th)
+		}
+	}
+	heap.Init(&ready)
+	return ready, nil
+}
+
+func (t *Trace) openStreams() error {
+	names, err := t.Dir.Streams()
+	if err != nil {
+		return err
+	}
+	known := len(t.Processes)
+	for _, name := range names {
+		if t.loader.files[name] != nil {
+			continue
+		}
+		file, err := stream.Open(t.Dir, name)
+		if errors.As(err, new(session.VersionError)) {
+			return err
+		} else if err != nil {
+			t.loader.unreadable[name] = err
+			continue
+		}
+		delete(t.loader.unreadable, name)
+		p := &Process{
+			Name: filepath.Base(file.Arguments()[0]), file: file, handles: map[uint64][]Object{},
+			devices: map[uint64]*Device{}, pending: map[uint64]pendingCommand{}, mappings: map[uint64]uint64{},
+		}
+		t.loader.files[name], t.Processes = p, append(t.Processes, p)
+	}
+	added := t.Processes[known:]
+	sort.SliceStable(added, func(i, j int) bool { return added[i].file.Started < added[j].file.Started })
+	for i, p := range added {
+		if t.origin <= 0 {
+			t.origin = p.file.Started
+		}
+		p.started, p.parent = t.Relative(p.file.Started), forkedFrom(p, t.Processes[:known+i])
+	}
+	return nil
+}
+
+func forkedFrom(child *Process, earlier []*Process) *Process {
+	if child.file.ForkedFrom != 0 {
+		for _, p := range slices.Backward(earlier) {
+			if p.file.PID == child.file.ForkedFrom && p.file.Host == child.file.Host {
+				return p
+			}
+		}
+	}
+	return nil
+}
+
+func (t *Trace) addChunk(p *Process, chunk *stream.Chunk) {
+	l := &t.loader
+	th := l.threadOf[chunk.Owner]
+	if th == nil {
+		th = &Thread{Process: p, TID: chunk.TID}
+		th.reader = threadReader{cursor: stream.NewCursor(chunk.Owner, t.origin+maxTime/2), number: uint32(len(l.threads))}
+		l.threadOf[chunk.Owner], l.threads, p.Threads = th, append(l.threads, th), append(p.Threads, th)
+	}
+	th.Name = chunk.ThreadName()
+	l.placeOf[chunk] = l.nextPlace
+	t.chunks = append(t.chunks, placedChunk{chunk, l.nextPlace, th})
+	l.nextPlace += int64(chunk.Size)
+}
+
+// readBatch reads records in the order of their times.
+func (t *Trace) readBatch(ready *threadHeap, cutOff int64) error {
+	if max(t.calls.length, t.ranges.length) > maxEvents-2*batchRecords {
+		return fmt.Errorf("%s has more than the limit of 4 billion calls", t.Dir)
+	}
+	for budget := batchRecords; budget > 0 && len(*ready) > 0; {
+		th, until := (*ready)[0], min(cutOff-1, ready.secondTime())
+		r := &th.reader
+		for first := true; budget > 0 && r.holding && (first || r.cursor.Time <= until); first = false {
+			t.loader.bytesRead += int64(len(r.cursor.Body)) + 3
+			t.apply(th)
+			r.holding = r.cursor.Next()
+			budget--
+		}
+		th.Process.End = max(th.Process.End, r.now)
+		t.End = max(t.End, r.now)
+		if r.holding && r.cursor.Time < cutOff {
+			heap.Fix(ready, 0)
+		} else {
+			heap.Pop(ready)
+		}
+	}
+	return nil
+}
+
+// finish settles what a run's end left open.
+func (t *Trace) finish() {
+	for _, th := range t.loader.threads {
+		t.finishPolls(th)
+	}
+	for _, p := range t.Processes {
+		t.finishCommands(p)
+	}
+	// A call in flight lasted until its process died, which is only known for a run of one process.
+	if len(t.Processes) == 1 && t.hasOpenEvents() {
+		t.End = max(t.End, min(t.Relative(t.Manifest.EndClock), maxTime))
+	}
+}
+
+func (t *Trace) hasOpenEvents() bool {
+	return slices.ContainsFunc(t.loader.threads, func(th *Thread) bool { return len(th.reader.frames)+len(th.OpenRanges) > 0 })
+}
+
+// threadHeap has the thread with the oldest unread record on top.
+type threadHeap []*Thread
+
+func (h *threadHeap) time(i int) int64   { return (*h)[i].reader.cursor.Time }
+func (h *threadHeap) Len() int           { return len(*h) }
+func (h *threadHeap) Less(i, j int) bool { return h.time(i) < h.time(j) }
+func (h *threadHeap) Swap(i, j int)      { (*h)[i], (*h)[j] = (*h)[j], (*h)[i] }
+func (h *threadHeap) Push(any)           { panic("threads are only taken from the heap") }
+
+func (h *threadHeap) Pop() any {
+	*h = (*h)[:len(*h)-1]
+	return nil
+}
+
+func (h *threadHeap) secondTime() int64 {
+	second := int64(math.MaxInt64)
+	for i := 1; i < min(3, len(*h)); i++ {
+		second = min(second, h.time(i))
+	}
+	return second
+}

@@ -1,0 +1,131 @@
+package trace
+
+import (
+	"slices"
+	"sort"
+
+	"clscope/opencl/api"
+)
+
+// LongestKept is how many of the longest kernels, and of the longest transfers, are kept.
+const LongestKept = 100
+
+// Totals are the sums over a whole trace.
+type Totals struct {
+	API      [api.FunctionLimit]FunctionTotal
+	Groups   []*Group
+	Contexts []*Context
+	// Commands counts the commands in each state.
+	Commands                         [Aborted + 1]int64
+	LongestKernels, LongestTransfers []LongCommand
+	// NoPlatform is set if the loader told the program that there is no platform.
+	NoPlatform bool
+
+	groups map[groupKey]*Group
+	last   *Group
+	names  map[string]string
+}
+
+// Durations sums up the lengths of some events.
+type Durations struct {
+	Timed           int64 // how many have a length
+	Total, Min, Max int64
+	Longest         Event // only in an indexed trace
+}
+
+func (d *Durations) add(duration int64, e Event) {
+	if d.Timed == 0 || duration > d.Max {
+		d.Max, d.Longest = duration, e
+	}
+	if d.Timed == 0 || duration < d.Min {
+		d.Min = duration
+	}
+	d.Timed++
+	d.Total += duration
+}
+
+// FunctionTotal sums up the calls of one function. Calls in flight are counted but not timed.
+type FunctionTotal struct {
+	Durations
+	Calls, Errors int64
+}
+
+// Work sums up some commands.
+type Work struct {
+	Durations
+	Calls             int64 // successful enqueues, timed or not
+	Bytes, TimedBytes uint64
+}
+
+// Group sums up the dispatches of one kernel on devices of one name, or the commands of one other kind.
+type Group struct {
+	groupKey
+	Work
+	index uint32
+}
+
+type groupKey struct {
+	Kind         CommandKind
+	Name, Device string
+}
+
+// LongCommand is an entry in a list of the longest commands.
+type LongCommand struct {
+	Span
+	ID    CommandID
+	Group *Group
+	Queue *Queue
+	Bytes uint64
+}
+
+// Calls returns the number of calls.
+func (t *Totals) Calls() (calls int64) {
+	for i := range t.API {
+		calls += t.API[i].Calls
+	}
+	return calls
+}
+
+// intern shares names, for programs that create a kernel object for each dispatch.
+func (t *Totals) intern(name []byte) string {
+	shared, known := t.names[string(name)]
+	if !known {
+		if shared = string(name); t.names == nil {
+			t.names = map[string]string{}
+		}
+		t.names[shared] = shared
+	}
+	return shared
+}
+
+func (t *Totals) group(kind CommandKind, name, device string) *Group {
+	key := groupKey{kind, name, device}
+	if t.last != nil && t.last.groupKey == key {
+		return t.last
+	}
+	if t.last = t.groups[key]; t.last == nil {
+		if t.groups == nil {
+			t.groups = map[groupKey]*Group{}
+		}
+		t.last = &Group{groupKey: key, index: uint32(len(t.Groups))}
+		t.groups[key], t.Groups = t.last, append(t.Groups, t.last)
+	}
+	return t.last
+}
+
+func (t *Totals) addTimed(group *Group, queue *Queue, c *Command, id CommandID) {
+	for _, work := range workOf(group, queue) {
+		work.add(c.Duration(), id.Event())
+		work.TimedBytes += c.Bytes
+	}
+	list := &t.LongestKernels
+	if group.Kind.IsTransfer() {
+		list = &t.LongestTransfers
+	} else if group.Kind != Dispatch {
+		return
+	}
+	if n := len(*list); n < LongestKept || c.Duration() > (*list)[n-1].Duration() {
+		at := sort.Search(n, func(i int) bool { return (*list)[i].Duration() < c.Duration() })
+		*list = slices.Insert(*list, at, LongCommand{c.Span, id, group, queue, c.Bytes})[:min(n+1, LongestKept)]
+	}
+}
