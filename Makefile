@@ -1,0 +1,81 @@
+PREFIX ?= /usr/local
+GO ?= go
+WARNINGS := -Wall -Wextra -Werror
+# Fetched and built by `go run`, outside the module's own dependencies.
+GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+
+AGENT_SOURCES := $(wildcard opencl/agent/c/*.c) build/agent/wrappers.c
+AGENT_FLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Iopencl/agent/c -Ibuild/agent $(WARNINGS)
+AGENT_LINK := -O2 -shared -fPIC -fvisibility=hidden -fno-plt -Wl,-z,now,-z,nodelete,--no-undefined -pthread -ldl
+AGENTS := opencl/agent/built/agent64.so
+# The 32-bit agent is built wherever the compiler can (Debian's gcc-multilib).
+ifeq ($(shell echo 'int main(void){return errno;}' | $(CC) -m32 -include errno.h -x c -o /dev/null - 2>/dev/null && echo yes),yes)
+AGENTS += opencl/agent/built/agent32.so
+endif
+
+SAMPLES := $(notdir $(patsubst %/,%,$(dir $(wildcard assets/samples/*/*.clscope))))
+SAMPLE_PROGRAMS := $(foreach name,$(SAMPLES),assets/samples/$(name)/build/$(name))
+EMBEDDED := $(AGENTS) $(SAMPLE_PROGRAMS)
+
+.PHONY: build cli run test lint bench install embedded clean
+
+build: cli
+	@scripts/setup window
+	$(GO) build -o bin/clscope-gui ./cmd/clscope-gui
+
+cli:
+	@scripts/setup build
+	@$(MAKE) --no-print-directory embedded
+	$(GO) build -o bin/clscope ./cmd/clscope
+
+run:
+	@scripts/setup build device $(if $(DISPLAY),window)
+ifdef DISPLAY
+	@$(MAKE) --no-print-directory build
+	bin/clscope-gui "$$(bin/clscope sample pipeline)"
+else
+	@$(MAKE) --no-print-directory cli
+	@echo "There is no display, so the sample is profiled on the command line."
+	project="$$(bin/clscope sample pipeline)" && session="$${project%.clscope}.sessions/$$(date +%F_%H-%M-%S)" && \
+		bin/clscope profile --quiet -o "$$session" "$$project" && bin/clscope report "$$session"
+endif
+
+test:
+	@scripts/setup build device window test
+	@$(MAKE) --no-print-directory build lint
+	$(GO) test -count=1 ./...
+
+lint: embedded
+	$(GO) vet ./...
+	$(GO) run $(GOLANGCI_LINT) run
+	clang-tidy --quiet $(wildcard opencl/agent/c/*.c) -- $(AGENT_FLAGS)
+	clang-tidy --quiet $(wildcard assets/samples/*/*.c testdata/*.c bench/*.c) -- -Iinclude -Iassets/samples $(WARNINGS)
+	shellcheck scripts/setup .ci/run
+	/usr/bin/python3 -m pyflakes testdata/*.py
+
+bench: cli
+	@scripts/setup device window test bench
+	$(GO) run ./bench
+
+install: build
+	install -D -t '$(DESTDIR)$(PREFIX)/bin' bin/clscope bin/clscope-gui
+	install -D -m 644 -t '$(DESTDIR)$(PREFIX)/include' include/clscope_markers.h
+
+embedded: $(EMBEDDED)
+	@:
+
+build/agent/wrappers.c: $(wildcard opencl/api/*.go opencl/agent/wrapgen/*.go) opencl/agent/protocol.go opencl/stream/format.go session/session.go
+	@mkdir -p $(@D)
+	$(GO) run ./opencl/agent/wrapgen $(@D)
+
+opencl/agent/built/agent%.so: $(AGENT_SOURCES) $(wildcard opencl/agent/c/*.h)
+	$(CC) $(if $(filter 32,$*),-m32 -msse2) $(AGENT_FLAGS) -o $@ $(AGENT_SOURCES) $(AGENT_LINK)
+
+.SECONDEXPANSION:
+$(SAMPLE_PROGRAMS): $$(wildcard $$(dir $$(@D))*.c) assets/samples/sample.h include/clscope_markers.h
+	@mkdir -p $(@D)
+	cd $(@D)/.. && $(CC) -g -O1 $(WARNINGS) -fdebug-prefix-map='$(CURDIR)/$(patsubst %/,%,$(dir $(@D)))'=. \
+		-I.. -I../../../include -o build/$(@F) $(@F).c -lOpenCL -lm -ldl
+
+clean:
+	rm -rf bin build opencl/agent/built/*.so assets/samples/*/build

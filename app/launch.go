@@ -1,0 +1,287 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"time"
+
+	"go.uber.org/zap"
+	"golang.org/x/sys/unix"
+
+	"clscope/opencl/agent"
+	"clscope/opencl/probe"
+	"clscope/profiler/trace"
+	"clscope/session"
+)
+
+const (
+	// stopGrace is how long a stopped program has to end by itself.
+	stopGrace = 2 * time.Second
+	// A run that found no platform has streams far smaller than this.
+	smallStreams = 1 << 20
+)
+
+func (r *Run) launch() (session.Exit, error) {
+	if err := r.build(); err != nil {
+		return session.Exit{}, err
+	}
+	dir := r.target.workingDirectory()
+	path, err := r.target.findExecutable(r.environment)
+	if err != nil {
+		return session.Exit{}, err
+	}
+	program := inspect(path)
+	for _, check := range []func() error{func() error { return checkWorkingDirectory(dir) }, program.checkWordSize, r.selectPlatform} {
+		if err := check(); err != nil {
+			return session.Exit{}, err
+		}
+	}
+	command := r.command(dir, path, r.target.Arguments...)
+	// The program sees the name that the user typed, unless that would mean another file from where it runs.
+	if dir == r.target.Base || !strings.Contains(r.target.Executable, "/") {
+		command.Args[0] = r.target.Executable
+	}
+	detach, err := r.attach(command)
+	if err != nil {
+		return session.Exit{}, err
+	}
+	r.log.Info("starting the program", zap.String("path", path), zap.String("directory", dir))
+	exit, err := r.supervise(command, r.options.Started)
+	detach()
+	if err != nil && r.stopping.Err() == nil {
+		return exit, program.explainStart(err)
+	} else if err == nil {
+		r.explainEnd(program, exit)
+	}
+	return exit, err
+}
+
+func (r *Run) command(dir, path string, arguments ...string) *exec.Cmd {
+	command := exec.Command(path, arguments...)
+	command.Dir, command.Env = dir, environ(r.environmentIn(dir))
+	if r.options.Console {
+		command.Stdin, command.Stdout, command.Stderr = os.Stdin, os.Stdout, os.Stderr
+	} else {
+		// A file, because a pipe of ours could raise SIGPIPE in the program. A session of its own keeps it
+		// from our terminal, and lets Stop reach all that it starts.
+		command.Stdout, command.Stderr = r.output, r.output
+		command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	}
+	return command
+}
+
+func (r *Run) environmentIn(dir string) map[string]string {
+	environment := maps.Clone(r.environment)
+	if _, chosen := r.target.Environment["PWD"]; !chosen {
+		environment["PWD"] = dir
+	}
+	return environment
+}
+
+func (r *Run) build() error {
+	if strings.TrimSpace(r.target.BuildCommand) == "" {
+		return nil
+	}
+	r.log.Info("running the build command")
+	command := r.command(r.target.Base, "/bin/sh", "-c", r.target.BuildCommand)
+	// Standard input and output are the program's alone.
+	command.Stdin, command.Stdout = nil, command.Stderr
+	exit, err := r.supervise(command, nil)
+	switch {
+	case r.stopping.Err() != nil:
+		return ErrStopped
+	case err != nil:
+		return fail(ExitOwnFailure, "", "The build command cannot be started: %v.", err)
+	case exit.Code != 0:
+		return fail(ExitOwnFailure, "Mend what its output reports, or change the project's build command.",
+			"The build command %q, run in %s, %s, so the program was not started.", r.target.BuildCommand, r.target.Base, exit)
+	}
+	return nil
+}
+
+// selectPlatform hides every driver but the one with the chosen platform.
+func (r *Run) selectPlatform() error {
+	wanted := r.target.Platform
+	if wanted == "" {
+		return nil
+	}
+	for _, driver := range probe.Drivers(r.environment) {
+		if strings.EqualFold(driver.Name(), wanted) {
+			driver.Select(r.environment)
+			return nil
+		}
+	}
+	system, err := r.app.probe(r.stopping, probe.Options{Environment: r.environment, Brief: true})
+	if r.stopping.Err() != nil {
+		return ErrStopped
+	} else if err != nil {
+		return err
+	}
+	var names []string
+	for _, platform := range system.Platforms {
+		if strings.EqualFold(platform.Name, wanted) {
+			platform.Driver.Select(r.environment)
+			return nil
+		}
+		names = append(names, `"`+platform.Name+`"`)
+	}
+	return fail(ExitOwnFailure, "Choose one of "+strings.Join(names, ", ")+", or none to let the program see all.", "The platform %q is not installed.", wanted)
+}
+
+// attach opens the socket, and sets the command up to load the agent. The run's clock starts here.
+func (r *Run) attach(command *exec.Cmd) (detach func(), err error) {
+	library, err := agent.Install(r.app.agentDirs...)
+	if err != nil {
+		return nil, fail(ExitOwnFailure, "Set XDG_CACHE_HOME to a folder of your own that allows executables.", "Cannot put the agent where the program can load it: %v.", err)
+	}
+	channel, err := r.listen()
+	if err != nil {
+		return nil, fail(ExitOwnFailure, "", "Cannot open the socket to the agent: %v.", err)
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	m, recording := &r.manifest, r.target.Recording
+	r.channel, m.Socket, m.Executable, m.Started, m.StartClock = channel, channel.Name, command.Path, time.Now(), trace.Now()
+	settings := agent.Settings{Library: library, Session: r.Dir(), Socket: channel.Name, LeftOut: recording.LeftOut(), CallSites: recording.CallSites}
+	delay, duration := recording.Window()
+	if delay > 0 {
+		settings.WindowStart = m.StartClock + delay.Nanoseconds()
+		m.Gaps = append(m.Gaps, session.Gap{StartClock: m.StartClock, EndClock: settings.WindowStart})
+	}
+	if duration > 0 {
+		settings.WindowEnd = m.StartClock + (delay + duration).Nanoseconds()
+		m.Gaps = append(m.Gaps, session.Gap{StartClock: settings.WindowEnd})
+	}
+	if recording.Paused {
+		r.setPaused(true)
+	}
+	if err := r.writer.WriteManifest(*m); err != nil {
+		channel.Close()
+		return nil, unwritable(string(r.Dir()), err)
+	}
+	environment := r.environmentIn(command.Dir)
+	settings.Apply(environment)
+	command.Env = environ(environment)
+	return func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.channel, m.Socket, m.EndClock = nil, "", trace.Now()
+		channel.Close()
+	}, nil
+}
+
+// supervise runs a command to its end, and ends it early if the run is stopped.
+func (r *Run) supervise(command *exec.Cmd, started func()) (session.Exit, error) {
+	if r.stopping.Err() != nil {
+		return session.Exit{}, ErrStopped
+	}
+	r.mu.Lock()
+	err := command.Start()
+	r.process = command.Process
+	r.mu.Unlock()
+	if err != nil {
+		return session.Exit{}, err
+	}
+	if started != nil {
+		started()
+	}
+	ended := make(chan struct{})
+	go func() {
+		// The process stays unreaped, so its number cannot pass to another while we may still signal it.
+		for errors.Is(unix.Waitid(unix.P_PID, command.Process.Pid, new(unix.Siginfo), unix.WEXITED|unix.WNOWAIT, nil), unix.EINTR) {
+		}
+		close(ended)
+	}()
+	select {
+	case <-ended:
+	case <-r.stopping.Done():
+		r.signalAll(command, syscall.SIGTERM)
+		select {
+		case <-ended:
+		case <-time.After(stopGrace):
+		}
+		r.signalAll(command, syscall.SIGKILL)
+	}
+	err = command.Wait()
+	r.mu.Lock()
+	r.process = nil
+	r.mu.Unlock()
+	if command.ProcessState == nil {
+		return session.Exit{}, err
+	}
+	return exitOf(command.ProcessState, r.stopping.Err() != nil), nil
+}
+
+// signalAll reaches the command's process group, if it has its own, and traced processes that left it.
+func (r *Run) signalAll(command *exec.Cmd, signal syscall.Signal) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	leader := command.Process.Pid
+	pids := []int{-leader}
+	if r.options.Console {
+		pids[0] = leader
+	}
+	if r.channel != nil {
+		for _, pid := range r.channel.PIDs() {
+			if group, _ := unix.Getpgid(pid); pid > 0 && pid != leader && group != leader {
+				pids = append(pids, pid)
+			}
+		}
+	}
+	for _, pid := range pids {
+		_ = syscall.Kill(pid, signal) // it may have ended
+	}
+}
+
+func exitOf(state *os.ProcessState, stopped bool) session.Exit {
+	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		name := cmp.Or(unix.SignalName(status.Signal()), fmt.Sprintf("signal %d", status.Signal()))
+		return session.Exit{Code: 128 + int(status.Signal()), Signal: name, Stopped: stopped}
+	}
+	return session.Exit{Code: state.ExitCode(), Stopped: stopped}
+}
+
+// explainEnd looks for the reason where a run recorded little or nothing.
+func (r *Run) explainEnd(program programFile, exit session.Exit) {
+	var failure *Failure
+	if exit.Code != 0 && !r.Dir().AgentLoaded() {
+		failure = program.missingLibraries(r.target.workingDirectory(), r.environment)
+	} else if exit.Code == ExitNotFound {
+		failure = program.missingFromEnv(r.target, r.environment)
+	}
+	if failure == nil && r.foundNoPlatform() {
+		_, err := r.app.probe(r.stopping, probe.Options{Environment: r.environment, Brief: true})
+		if failure, _ = errors.AsType[*Failure](err); failure == nil {
+			failure = fail(0, "It may bring a loader or an environment of its own. `clscope devices` lists the platforms.", "The program found no OpenCL platform, though one is installed.")
+		}
+	}
+	if failure != nil {
+		r.keep(failure.Notice)
+	}
+}
+
+func (r *Run) foundNoPlatform() bool {
+	names, _ := r.Dir().Streams()
+	var size int64
+	for _, name := range names {
+		if info, err := os.Stat(r.Dir().Path(session.StreamsDir, name)); err == nil {
+			size += info.Size()
+		}
+	}
+	if size > smallStreams {
+		return false
+	}
+	t, err := trace.Load(context.Background(), r.Dir(), trace.TotalsOnly, nil)
+	if err != nil {
+		return false
+	}
+	defer t.Close()
+	return t.Totals.NoPlatform
+}

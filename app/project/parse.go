@@ -1,0 +1,97 @@
+package project
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// expected says what each key takes, for the message about a value of another type.
+var expected = map[string]string{
+	"version": "a number", "executable": "a path in quotes", "arguments": `a list such as ["--size", "512"]`,
+	"working_directory": "a path in quotes", "source_folders": `a list such as ["kernels"]`,
+	"build_command": "a command in quotes", "platform": "a name in quotes", "environment": `a table of lines such as NAME = "value"`,
+	"recording": "a table", "recording.functions": `a list such as ["clEnqueue*"]`, "recording.leave_out": `a list such as ["clGet*"]`,
+	"recording.delay": `a time in quotes, such as "2s"`, "recording.duration": `a time in quotes, such as "2s"`,
+	"recording.paused": "true or false", "recording.call_sites": "true or false",
+}
+
+func decodeText(data []byte) []byte {
+	// A failure leaves the text cut, which the parser then reports by line.
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	return bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
+}
+
+func parse(data []byte) (Settings, error) {
+	text := decodeText(data)
+	if bytes.IndexByte(text, 0) >= 0 {
+		return Settings{}, errors.New("line 1: this is not a project file. To profile a program directly, put -- before its name")
+	}
+	var settings Settings
+	err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(&settings)
+	// A later version may have settings that are unknown here, so its number comes first.
+	if settings.Version > Version {
+		return Settings{}, fmt.Errorf("line %d: version %d is newer than this clscope reads; upgrade clscope", lineOf(text, "version"), settings.Version)
+	} else if err != nil {
+		return Settings{}, explain(err, text)
+	}
+	if key, err := settings.check(); err != nil {
+		return Settings{}, fmt.Errorf("line %d: %w", lineOf(text, key), err)
+	}
+	return settings, nil
+}
+
+func explain(err error, text []byte) error {
+	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
+		line, _ := unknown.Errors[0].Position()
+		known := make([]string, 0, len(expected))
+		for key := range expected {
+			known = append(known, key)
+		}
+		slices.Sort(known)
+		return fmt.Errorf("line %d: there is no setting %q. The settings are %s", line, strings.Join(unknown.Errors[0].Key(), "."), strings.Join(known, ", "))
+	}
+	mistake, ok := errors.AsType[*toml.DecodeError](err)
+	if !ok {
+		return err
+	}
+	line, _ := mistake.Position()
+	message := strings.TrimPrefix(mistake.Error(), "toml: ")
+	if key := keyAt(text, line); strings.HasPrefix(message, "cannot ") && expected[key] != "" {
+		message = key + " must be " + expected[key]
+	} else if strings.HasPrefix(message, "cannot ") && strings.HasPrefix(key, "environment.") {
+		message = "the value of " + key + " must be in quotes"
+	}
+	return fmt.Errorf("line %d: %s", line, message)
+}
+
+// check returns what is wrong with the settings, and under which key.
+func (s Settings) check() (key string, err error) {
+	switch {
+	case s.Version < 0:
+		return "version", errors.New("the version must be 1")
+	case strings.TrimSpace(s.Executable) == "":
+		return "executable", errors.New(`the project names no executable; give the program's path, as in executable = "build/blur"`)
+	}
+	for name := range s.Environment {
+		if err := CheckVariableName(name); err != nil {
+			return "environment." + name, err
+		}
+	}
+	key, err = s.Recording.Check()
+	return "recording." + key, err
+}
+
+// CheckVariableName returns an error for a name that an environment cannot hold.
+func CheckVariableName(name string) error {
+	if name == "" || strings.ContainsAny(name, "=\x00") {
+		return fmt.Errorf("%q cannot name an environment variable", name)
+	}
+	return nil
+}

@@ -1,0 +1,142 @@
+package app
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"clscope/debugger/symbols"
+	"clscope/opencl/api"
+	"clscope/profiler/describe"
+	"clscope/profiler/source"
+	"clscope/profiler/trace"
+	"clscope/profiler/units"
+)
+
+// maxHostSource is the size of the largest host source file that is shown.
+const maxHostSource = 16 << 20
+
+// Source is a text to show, and the line to show it at.
+type Source struct {
+	Title string
+	// Origin says where the text comes from, or why there is none.
+	Origin string
+	Text   string
+	Line   int // from 1; 0 for none
+	// Builds has the options and logs of a program's builds.
+	Builds string
+}
+
+// ProgramSource returns a program's source, at a kernel if that is not empty. It searches the user's folders,
+// so it can take a moment, and takes the trace's read lock itself.
+func ProgramSource(t *trace.Trace, program *trace.Program, kernel string) Source {
+	t.RLock()
+	m := t.Manifest
+	folders := slices.DeleteFunc(append(slices.Clone(m.SourceFolders), m.WorkingDirectory, filepath.Dir(m.Executable)), func(f string) bool { return !filepath.IsAbs(f) })
+	s := Source{Builds: buildsText(t, program)}
+	if holder, definition, found := describe.FindKernel(t, program, kernel, -1); found {
+		program, s.Line = holder, definition.Line
+	}
+	s.Title = fmt.Sprintf("program %d", program.Number)
+	textID, origin := program.Source, program.Origin
+	t.RUnlock()
+
+	text, err := t.Dir.Text(textID)
+	switch s.Text = source.Normalize(text); {
+	case err != nil:
+		s.Origin = fmt.Sprintf("The recorded source cannot be read: %v.", err)
+	case textID != 0:
+		s.Origin = "The source that the program gave to the driver."
+		if file, found := source.Search(folders, func(text string) bool { return text == s.Text }); found {
+			s.Title, s.Origin = filepath.Base(file.Path), "The source that the program gave to the driver, which is the same as "+file.Path
+		}
+	default:
+		s.Origin = fmt.Sprintf("This program was made from %s, so the driver saw no source.", origin)
+		s.borrowFile(folders, kernel)
+	}
+	return s
+}
+
+// borrowFile shows a file that defines the kernel, for a program that came without source.
+func (s *Source) borrowFile(folders []string, kernel string) {
+	file, found := source.Search(folders, func(text string) bool {
+		definition, defines := source.FindKernel(text, kernel, -1)
+		s.Line = definition.Line
+		return defines
+	})
+	if found {
+		s.Title, s.Text = filepath.Base(file.Path), file.Text
+		s.Origin += " This file defines a kernel of that name, but may differ from what ran: " + file.Path
+	} else {
+		s.Origin += " If it caches binaries, turn the cache off and profile again, or add its source folder to the project."
+	}
+}
+
+func buildsText(t *trace.Trace, program *trace.Program) string {
+	read := func(text string, err error) string {
+		if err != nil {
+			return "(" + err.Error() + ")"
+		}
+		return strings.TrimSpace(text)
+	}
+	var lines []string
+	for _, build := range program.Builds {
+		outcome := "did not return"
+		if build.Returned {
+			outcome = api.StatusName(build.Status) + " after " + units.Duration(build.Duration())
+		}
+		lines = append(lines, build.Function+": "+outcome, "Options: "+cmp.Or(read(t.Dir.Text(build.Options)), "none"))
+		for _, log := range build.Logs {
+			status := api.Formatter{}.Value("cl_build_status", uint64(log.Status))
+			if text := read(t.Dir.Text(log.Text)); text != "" {
+				lines = append(lines, fmt.Sprintf("%s on %s, with this log:", status, log.Device), text)
+			} else {
+				lines = append(lines, fmt.Sprintf("%s on %s, with an empty log.", status, log.Device))
+			}
+		}
+		lines = append(lines, "")
+	}
+	return strings.TrimSpace(cmp.Or(strings.Join(lines, "\n"), "The program was not built."))
+}
+
+// CallSite is one frame of the host stack of a call.
+type CallSite struct {
+	symbols.Location
+	// Text names the frame as well as it can be named.
+	Text string
+}
+
+// CallSites resolves a host stack. It reads debug information, so the first use of a module can take a moment.
+func (a *App) CallSites(stack []trace.Frame) (sites []CallSite) {
+	for _, frame := range stack {
+		m := frame.Module
+		site := CallSite{Text: fmt.Sprintf("%s+%#x", filepath.Base(cmp.Or(m.Path, "unknown")), frame.Address)}
+		if info, err := os.Stat(m.Path); err == nil && (info.Size() != m.Size || info.ModTime().UnixNano() != m.Modified) {
+			site.Text += " (rebuilt since the run)"
+		} else if err == nil {
+			// A return address lies after its call, and may be on the next line.
+			site.Location = a.symbols.Locate(m.Path, info.ModTime(), frame.Address-1)
+		}
+		if site.File != "" {
+			site.Text = fmt.Sprintf("%s:%d", filepath.Base(site.File), site.Line)
+		}
+		sites = append(sites, site)
+	}
+	return sites
+}
+
+// HostSource reads the file of a call site.
+func HostSource(location symbols.Location) Source {
+	s := Source{Title: filepath.Base(location.File), Origin: location.File, Line: location.Line}
+	if info, err := os.Stat(location.File); err == nil && (!info.Mode().IsRegular() || info.Size() > maxHostSource) {
+		s.Origin = location.File + " is not a text file of at most 16 MiB."
+	} else if text, err := os.ReadFile(location.File); err != nil {
+		s.Origin = fmt.Sprintf("Cannot read %s: %v. The program was built from a file at that path.", location.File, reason(err))
+	} else {
+		s.Text = source.Normalize(string(text))
+	}
+	return s
+}
