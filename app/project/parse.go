@@ -80,7 +80,7 @@ func (s Settings) check() (key string, err error) {
 		return "executable", errors.New(`the project names no executable; give the program's path, as in executable = "build/blur"`)
 	}
 	for name := range s.Environment {
-		if err := CheckVariableName(name); err != nil {
+		if err := checkVariableName(name); err != nil {
 			return "environment." + name, err
 		}
 	}
@@ -88,8 +88,20 @@ func (s Settings) check() (key string, err error) {
 	return "recording." + key, err
 }
 
-// CheckVariableName returns an error for a name that an environment cannot hold.
-func CheckVariableName(name string) error {
+// ParseVariables reads environment variables that are written NAME=VALUE.
+func ParseVariables(assignments []string) (map[string]string, error) {
+	variables := map[string]string{}
+	for _, assignment := range assignments {
+		name, value, ok := strings.Cut(assignment, "=")
+		if name = strings.TrimSpace(name); !ok || checkVariableName(name) != nil {
+			return nil, fmt.Errorf("an environment variable is written NAME=VALUE, not %q", assignment)
+		}
+		variables[name] = value
+	}
+	return variables, nil
+}
+
+func checkVariableName(name string) error {
 	if name == "" || strings.ContainsAny(name, "=\x00") {
 		return fmt.Errorf("%q cannot name an environment variable", name)
 	}

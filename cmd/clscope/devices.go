@@ -19,7 +19,7 @@ func devicesCommand(a *app.App) *cobra.Command {
 		Short: "Describe the installed platforms and devices",
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) (err error) {
-			system, noPlatform := a.System(command.Context(), nil, timeout)
+			system, noPlatform := a.System(command.Context(), timeout)
 			if asJSON {
 				err = printJSON(system)
 			} else {

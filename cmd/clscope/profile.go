@@ -10,7 +10,6 @@ import (
 	"os/signal"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"syscall"
 
@@ -85,16 +84,14 @@ func readTarget(a *app.App, command *cobra.Command, args []string) (app.Target, 
 	return app.Target{}, usageError(command, errors.New("give either a project file, or -- and then a program with its arguments"))
 }
 
-func (f profileFlags) apply(target *app.Target) (err error) {
+func (f profileFlags) apply(target *app.Target) error {
+	added, err := project.ParseVariables(f.variables)
+	if err != nil {
+		return err
+	}
 	variables := map[string]string{}
 	maps.Copy(variables, target.Environment)
-	for _, variable := range f.variables {
-		name, value, ok := strings.Cut(variable, "=")
-		if !ok || project.CheckVariableName(name) != nil {
-			return fmt.Errorf("-e takes NAME=VALUE, not %q", variable)
-		}
-		variables[name] = value
-	}
+	maps.Copy(variables, added)
 	target.Environment, target.Platform = variables, cmp.Or(f.platform, target.Platform)
 	r, given := &target.Recording, f.recording
 	if given.Functions != nil {

@@ -16,7 +16,7 @@ type Constant struct {
 const PlatformNotFound = -1001
 
 // firstEnumerant is where the range starts in which Khronos gives each name its own number.
-const firstEnumerant = 0x1000
+const firstEnumerant = 0x900
 
 // unlisted are queries that vendors document but the Khronos headers lack.
 var unlisted = []Constant{

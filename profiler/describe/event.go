@@ -39,18 +39,6 @@ func (d *Details) add(title string, fields ...Field) {
 
 func field(name, value string) Field { return Field{Name: name, Value: value} }
 
-// Text returns the details as plain text.
-func (d *Details) Text() string {
-	lines := slices.DeleteFunc([]string{d.Title, d.Subtitle, d.Warning}, func(line string) bool { return line == "" })
-	for _, section := range d.Sections {
-		lines = append(lines, "", section.Title)
-		for _, f := range section.Fields {
-			lines = append(lines, "  "+f.Name+": "+f.Value)
-		}
-	}
-	return strings.Join(lines, "\n") + "\n"
-}
-
 // Event describes an event.
 func (d *Describer) Event(e trace.Event) Details {
 	details := Details{Title: d.trace.NameOf(e)}
@@ -112,7 +100,7 @@ func (d *Describer) describeCall(details *Details, id trace.CallID) {
 	}
 	details.add("Call", append(outcome, spanFields(call.Span)...)...)
 	details.add("Arguments", text.Arguments...)
-	details.add("Waits for", d.awaited(id)...)
+	details.add("Waits for", d.commandLinks(d.awaited(id))...)
 }
 
 func (d *Details) setKernel(kernel *trace.Kernel) {
@@ -135,8 +123,8 @@ func (c decoded) program() *trace.Program {
 // maxAwaited bounds the links shown for one wait list.
 const maxAwaited = 32
 
-// Awaited returns the commands whose events a call waits for.
-func (d *Describer) Awaited(id trace.CallID) (commands []trace.Event) {
+// awaited returns the commands whose events a call waits for.
+func (d *Describer) awaited(id trace.CallID) (commands []trace.Event) {
 	c, err := d.decode(id)
 	if err != nil {
 		return nil
@@ -149,8 +137,25 @@ func (d *Describer) Awaited(id trace.CallID) (commands []trace.Event) {
 	return commands
 }
 
-func (d *Describer) awaited(id trace.CallID) (fields []Field) {
-	for _, e := range d.Awaited(id) {
+// Links returns the events that lead to an event, and those that it leads to. The link between an enqueue
+// call and its command comes first.
+func (d *Describer) Links(e trace.Event) (before, after []trace.Event) {
+	switch t := d.trace; e.Kind {
+	case trace.CallEvent:
+		if command, ok := t.CommandOf(trace.CallID(e.Index)); ok {
+			return nil, []trace.Event{command.Event()}
+		}
+		return d.awaited(trace.CallID(e.Index)), nil
+	case trace.CommandEvent:
+		call := t.Command(trace.CommandID(e.Index)).Call
+		return append([]trace.Event{call.Event()}, d.awaited(call)...), t.Waiters(trace.CommandID(e.Index), maxAwaited)
+	default:
+		return nil, nil
+	}
+}
+
+func (d *Describer) commandLinks(commands []trace.Event) (fields []Field) {
+	for _, e := range commands {
 		queue := d.trace.QueueOf(d.trace.Command(trace.CommandID(e.Index)))
 		fields = append(fields, Field{fmt.Sprintf("Queue %d", queue.Number), d.trace.NameOf(e), e})
 	}
@@ -180,7 +185,8 @@ func (d *Describer) describeCommand(details *Details, id trace.CommandID) {
 		details.add("Kernel arguments", d.kernelArguments(details.Kernel, id)...)
 	}
 	d.describeTimes(details, c)
-	details.add("Waits for", d.awaited(c.Call)...)
+	details.add("Waits for", d.commandLinks(d.awaited(c.Call))...)
+	details.add("Awaited by", d.commandLinks(t.Waiters(id, maxAwaited))...)
 }
 
 var commandLabels = []struct{ param, label string }{

@@ -20,6 +20,14 @@ func Tables(t *trace.Trace) []Table {
 	}
 }
 
+// Titles returns the titles of what Tables returns.
+func Titles() (titles []string) {
+	for _, table := range Tables(new(trace.Trace)) {
+		titles = append(titles, table.Title)
+	}
+	return titles
+}
+
 func sorted(table Table) Table {
 	table.Sort(table.SortedBy, true)
 	return table

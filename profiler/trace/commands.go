@@ -91,6 +91,19 @@ type pendingCommand struct {
 	call Span
 }
 
+// wait says that one command has another's event in its wait list.
+type wait struct{ waiter, awaited CommandID }
+
+// Waiters returns up to limit of the commands that wait for one.
+func (t *Trace) Waiters(id CommandID, limit int) (waiters []Event) {
+	for i := uint32(0); i < t.waits.length && len(waiters) < limit; i++ {
+		if w := t.waits.at(i); w.awaited == id {
+			waiters = append(waiters, w.waiter.Event())
+		}
+	}
+	return waiters
+}
+
 // CommandCount returns the number of enqueue calls, successful or not.
 func (t *Trace) CommandCount() int { return int(t.commands.length) }
 
@@ -133,7 +146,7 @@ func (t *Trace) addCommand(p *Process, f *frame, now int64) {
 	} else {
 		group, c.Bytes = t.Totals.group(kind, kind.String(), ""), t.bytesMoved(p, call, kind)
 	}
-	c.group = group.index
+	c.group = group.Index
 	for _, work := range workOf(group, queue) {
 		work.Calls, work.Bytes = work.Calls+1, work.Bytes+c.Bytes
 	}
@@ -141,6 +154,11 @@ func (t *Trace) addCommand(p *Process, f *frame, now int64) {
 	p.pending[call.Command] = pendingCommand{c, f.command, Span{f.start, now}}
 	if t.mode == Indexed {
 		*t.Command(f.command) = c
+		for _, handle := range p.words(call.Pointee("event_wait_list")) {
+			if awaited := t.CommandOfEvent(p.ObjectAt(handle, f.start)); awaited.Kind != 0 {
+				t.waits.add(wait{f.command, CommandID(awaited.Index)})
+			}
+		}
 		for _, handle := range p.words(call.Pointee("event")) {
 			t.bind(p, handle, EventObject, now)
 			t.objects.events.add(f.command.Event())

@@ -61,7 +61,7 @@ type Work struct {
 type Group struct {
 	groupKey
 	Work
-	index uint32
+	Index uint32 // among the groups
 }
 
 type groupKey struct {
@@ -107,7 +107,7 @@ func (t *Totals) group(kind CommandKind, name, device string) *Group {
 		if t.groups == nil {
 			t.groups = map[groupKey]*Group{}
 		}
-		t.last = &Group{groupKey: key, index: uint32(len(t.Groups))}
+		t.last = &Group{groupKey: key, Index: uint32(len(t.Groups))}
 		t.groups[key], t.Groups = t.last, append(t.Groups, t.last)
 	}
 	return t.last

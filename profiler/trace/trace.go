@@ -47,6 +47,7 @@ type Trace struct {
 	long     map[CallID]int64 // durations too long to pack
 	polls    map[CallID]PollRun
 	commands column[Command]
+	waits    column[wait]
 	ranges   column[Range]
 	names    []string // of ranges
 	sites    column[site]

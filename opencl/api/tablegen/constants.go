@@ -18,7 +18,7 @@ var (
 )
 
 // firstEnumerant is where the range starts in which Khronos gives each name its own number.
-const firstEnumerant = 0x1000
+const firstEnumerant = 0x900
 
 func parseConstants(text headerText) []constant {
 	var constants []constant

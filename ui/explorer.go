@@ -1,0 +1,161 @@
+package ui
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/theme"
+	"fyne.io/fyne/v2/widget"
+
+	"clscope/session"
+	"clscope/ui/look"
+)
+
+// explorer lists the project's sessions.
+type explorer struct {
+	window   *Window
+	content  fyne.CanvasObject
+	project  *widget.Button
+	empty    look.Hint
+	list     *widget.List
+	actions  []*widget.Button
+	sessions []session.Dir
+	selected session.Dir
+}
+
+// sessionRow is an entry of the list, which also answers the right button.
+type sessionRow struct {
+	widget.Label
+	explorer *explorer
+	dir      session.Dir
+}
+
+func (r *sessionRow) Tapped(*fyne.PointEvent) { r.explorer.window.openSession(string(r.dir), false) }
+
+func (r *sessionRow) TappedSecondary(e *fyne.PointEvent) {
+	w := r.explorer.window
+	widget.ShowPopUpMenuAtPosition(fyne.NewMenu("",
+		fyne.NewMenuItem("Open", func() { r.Tapped(nil) }),
+		fyne.NewMenuItem("Open side by side", func() { w.openSession(string(r.dir), true) }),
+		fyne.NewMenuItem("Rename…", func() { r.explorer.askRename(r.dir) }),
+		fyne.NewMenuItem("Delete…", func() { r.explorer.askDelete(r.dir) }),
+	), w.main.Canvas(), e.AbsolutePosition)
+}
+
+func newExplorer(w *Window) *explorer {
+	e := &explorer{window: w, project: look.FlatButton("", theme.SettingsIcon(), w.showSettings), empty: look.NewHint("", true)}
+	e.project.Alignment = widget.ButtonAlignLeading
+	e.list = widget.NewList(
+		func() int { return len(e.sessions) },
+		func() fyne.CanvasObject {
+			row := &sessionRow{explorer: e}
+			row.Truncation = fyne.TextTruncateEllipsis
+			row.ExtendBaseWidget(row)
+			return row
+		},
+		func(i widget.ListItemID, object fyne.CanvasObject) {
+			if row, ok := object.(*sessionRow); ok {
+				row.dir = e.sessions[i]
+				row.SetText(row.dir.Name())
+			}
+		})
+	e.list.HideSeparators = true
+	e.list.OnSelected = func(i widget.ListItemID) {
+		if e.sessions[i] != e.selected {
+			w.openSession(string(e.sessions[i]), false)
+		}
+	}
+	e.actions = []*widget.Button{
+		look.FlatButton("Side by side", theme.GridIcon(), e.openBeside),
+		look.FlatButton("Rename", theme.DocumentCreateIcon(), func() { e.askRename(e.selected) }),
+		look.FlatButton("Delete", theme.DeleteIcon(), func() { e.askDelete(e.selected) }),
+	}
+	actions := container.NewVBox(widget.NewSeparator())
+	for _, button := range e.actions {
+		button.Alignment = widget.ButtonAlignLeading
+		actions.Add(button)
+	}
+	top := container.NewVBox(look.PaneTitle("PROJECT"), container.NewHScroll(e.project), look.PaneTitle("SESSIONS"))
+	e.content = look.On(look.Panel, container.NewBorder(top, actions, nil, nil, container.NewStack(e.list, e.empty.RichText)))
+	return e
+}
+
+// reload lists the sessions again.
+func (e *explorer) reload() {
+	if w := e.window; w.project != nil {
+		var err error
+		if e.sessions, err = w.app.Sessions(w.project); err != nil {
+			w.status.say(w.app.Explain(err).Cause)
+		}
+	}
+	e.list.Refresh()
+	e.mark(e.selected)
+}
+
+// mark shows which session is in front.
+func (e *explorer) mark(dir session.Dir) {
+	e.selected = dir
+	if i := slices.Index(e.sessions, dir); i >= 0 {
+		e.list.Select(i)
+	} else {
+		e.list.UnselectAll()
+	}
+	e.update()
+}
+
+func (e *explorer) update() {
+	p := e.window.project
+	if look.Enable(e.project, p != nil); p == nil {
+		e.project.SetText("No project")
+		e.empty.Set("A project's runs are listed here.")
+	} else {
+		e.project.SetText(p.Name())
+		e.empty.Set("None yet. Click Profile to record one.")
+	}
+	look.Show(e.empty.RichText, len(e.sessions) == 0)
+	for _, button := range e.actions {
+		look.Enable(button, slices.Contains(e.sessions, e.selected))
+	}
+}
+
+// openBeside puts the selected session opposite the one that was shown before it, or else the next in the list.
+func (e *explorer) openBeside() {
+	w, chosen := e.window, e.selected
+	other := w.previousSession
+	if i := slices.Index(e.sessions, chosen); other == chosen || w.documents.withKey(string(other)) == nil {
+		other = e.sessions[(i+1)%len(e.sessions)]
+	}
+	w.openSession(string(other), false)
+	w.openSession(string(chosen), true)
+}
+
+func (e *explorer) askRename(dir session.Dir) {
+	w, name, problem := e.window, newEntry(""), newProblemLine()
+	name.SetText(dir.Name())
+	rename := func() bool {
+		renamed, err := dir.Rename(strings.TrimSpace(name.Text))
+		if err == nil && renamed != dir {
+			wasOpen := w.documents.close(string(dir))
+			if e.reload(); wasOpen {
+				w.openSession(string(renamed), false)
+			}
+		}
+		return problem.passes(w, err)
+	}
+	w.ask("Rename session", container.NewVBox(name, problem.Label), []*keyedEntry{name}, choice{label: "Cancel"}, choice{label: "Rename", try: rename})
+}
+
+func (e *explorer) askDelete(dir session.Dir) {
+	w := e.window
+	w.confirm("Delete session", fmt.Sprintf("Delete %s? This cannot be undone.", dir), "Delete", func() {
+		if err := dir.Delete(); err != nil {
+			w.fail("Cannot delete the session", err)
+		} else if w.documents.close(string(dir)); len(w.documents.open) == 0 {
+			w.showSettings()
+		}
+		e.reload()
+	})
+}

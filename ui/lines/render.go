@@ -1,0 +1,150 @@
+package lines
+
+import (
+	"cmp"
+	"math"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/canvas"
+	"fyne.io/fyne/v2/theme"
+
+	"clscope/ui/look"
+)
+
+// renderer draws with pooled objects, so its cost follows the rows in sight.
+type renderer struct {
+	view       *View
+	objects    []fyne.CanvasObject
+	texts      pool[canvas.Text]
+	rectangles pool[canvas.Rectangle]
+}
+
+type pool[T any] struct {
+	items []*T
+	used  int
+}
+
+func (p *pool[T]) next() *T {
+	if p.used == len(p.items) {
+		p.items = append(p.items, new(T))
+	}
+	p.used++
+	return p.items[p.used-1]
+}
+
+// CreateRenderer implements fyne.Widget.
+func (v *View) CreateRenderer() fyne.WidgetRenderer { return &renderer{view: v} }
+
+func (r *renderer) Destroy()                     {}
+func (r *renderer) MinSize() fyne.Size           { return fyne.NewSize(60, 2*rowHeight) }
+func (r *renderer) Objects() []fyne.CanvasObject { return r.objects }
+func (r *renderer) Layout(fyne.Size)             { r.Refresh() }
+
+func (r *renderer) Refresh() {
+	v := r.view
+	size := v.Size()
+	r.objects, r.texts.used, r.rectangles.used = r.objects[:0], 0, 0
+	v.top, v.widest = min(v.top, v.lastTop()), 0
+	if v.Header != nil {
+		r.rectangle(look.Panel, 0, 0, size.Width, v.headerHeight())
+		r.spans(v.Header, 2)
+	}
+	if v.length == 0 {
+		r.spans([]Span{{Text: v.Empty, Column: v.left, Colour: theme.ColorNamePlaceHolder}}, v.headerHeight()+4)
+	} else {
+		r.rows()
+	}
+	if bar := v.verticalBar(); bar.last > 0 {
+		r.thumb(size.Width-barWidth+2, v.headerHeight()+bar.offset(), barWidth-4, bar.thumb())
+	}
+	if bar := v.horizontalBar(); bar.last > 0 {
+		r.thumb(bar.offset(), size.Height-barWidth/2, bar.thumb(), barWidth/2)
+	}
+	canvas.Refresh(v)
+}
+
+func (r *renderer) rows() {
+	v := r.view
+	for i, row := range v.Load(v.top, min(v.page(), v.length-v.top)) {
+		index, y := v.top+i, v.headerHeight()+float32(i)*rowHeight
+		if index >= min(v.cursor, v.anchor) && index <= max(v.cursor, v.anchor) {
+			r.rectangle(theme.ColorNameSelection, 0, y, v.Size().Width, rowHeight)
+		} else if v.Striped && index%2 == 1 {
+			r.rectangle(look.Stripe, 0, y, v.Size().Width, rowHeight)
+		}
+		r.spans(row.Spans, y)
+	}
+}
+
+func (r *renderer) rectangle(colour fyne.ThemeColorName, x, y, width, height float32) *canvas.Rectangle {
+	rectangle := r.rectangles.next()
+	rectangle.FillColor, rectangle.CornerRadius = theme.Color(colour), 0
+	rectangle.Move(fyne.NewPos(x, y))
+	rectangle.Resize(fyne.NewSize(width, height))
+	r.objects = append(r.objects, rectangle)
+	return rectangle
+}
+
+func (r *renderer) thumb(x, y, width, height float32) {
+	r.rectangle(theme.ColorNameInputBorder, x, y, width, height).CornerRadius = 2
+}
+
+// spans draws the part of each span that lies in sight.
+func (r *renderer) spans(spans []Span, y float32) {
+	v := r.view
+	for _, span := range spans {
+		characters := []rune(span.Text)
+		room := cmp.Or(span.Room, len(characters))
+		v.widest = max(v.widest, span.Column+room)
+		from, to := max(0, v.left-span.Column), min(room, v.left+v.columns-span.Column)
+		if from >= to {
+			continue
+		}
+		// A heading may have more characters than its room, or fewer, so it loses only what cannot fit.
+		if keep := min(len(characters), to-from); span.Room == 0 {
+			characters = characters[from:to]
+		} else if to-from < room && from > 0 {
+			characters = characters[len(characters)-keep:]
+		} else if to-from < room {
+			characters = characters[:keep]
+		}
+		text := r.texts.next()
+		text.Text, text.TextSize = string(characters), look.MonoSize
+		text.Color = theme.Color(cmp.Or(span.Colour, theme.ColorNameForeground))
+		text.TextStyle, text.Alignment = fyne.TextStyle{Monospace: !span.Heading, Bold: span.Heading}, fyne.TextAlignLeading
+		if span.Right {
+			text.Alignment = fyne.TextAlignTrailing
+		}
+		text.Move(fyne.NewPos(margin+float32(span.Column+from-v.left)*charWidth(), y))
+		text.Resize(fyne.NewSize(float32(to-from)*charWidth(), rowHeight))
+		r.objects = append(r.objects, text)
+	}
+}
+
+// bar is the geometry of a scroll bar, in float64 so that every one of a billion rows has its place.
+type bar struct {
+	length            float32
+	value, last, page int
+}
+
+func (v *View) verticalBar() bar {
+	return bar{v.Size().Height - v.headerHeight(), v.top, v.lastTop(), v.page()}
+}
+
+func (v *View) horizontalBar() bar {
+	return bar{v.Size().Width - barWidth, v.left, v.lastLeft(), v.columns}
+}
+
+func (b bar) thumb() float32 {
+	const shortest = 24
+	return max(shortest, b.length*float32(b.page)/float32(b.last+b.page))
+}
+
+func (b bar) offset() float32 {
+	return (b.length - b.thumb()) * float32(float64(b.value)/float64(b.last))
+}
+
+// valueAt returns the value that puts the middle of the thumb at a position.
+func (b bar) valueAt(position float32) int {
+	return int(math.Round(float64(position-b.thumb()/2) / float64(max(1, b.length-b.thumb())) * float64(b.last)))
+}

@@ -1,0 +1,82 @@
+package ui
+
+import (
+	"strings"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/driver/desktop"
+	"fyne.io/fyne/v2/theme"
+
+	"clscope/ui/lines"
+	"clscope/ui/look"
+	"clscope/ui/timeline"
+)
+
+// item makes a menu entry. Its shortcut works whatever has the focus, but not under a dialog.
+func (w *Window) item(label string, key fyne.KeyName, action func()) *fyne.MenuItem {
+	item := fyne.NewMenuItem(label, func() {
+		if w.dialogs == 0 {
+			action()
+		}
+	})
+	if key != "" {
+		item.Shortcut = &desktop.CustomShortcut{KeyName: key, Modifier: fyne.KeyModifierControl}
+	}
+	return item
+}
+
+func (w *Window) setMenu() {
+	recent := fyne.NewMenuItem("Open recent", nil)
+	recent.ChildMenu = fyne.NewMenu("")
+	for _, path := range w.app.Recent() {
+		recent.ChildMenu.Items = append(recent.ChildMenu.Items, w.item(path, "", func() { w.Open(path) }))
+	}
+	recent.Disabled = len(recent.ChildMenu.Items) == 0
+	quit := w.item("Quit", fyne.KeyQ, w.quit)
+	quit.IsQuit = true
+	themeItem := func(label, choice string) *fyne.MenuItem {
+		item := w.item(label, "", func() { w.setTheme(choice) })
+		item.Checked = w.fyne.Preferences().StringWithFallback(themeKey, look.System) == choice
+		return item
+	}
+	separator := fyne.NewMenuItemSeparator
+	w.main.SetMainMenu(fyne.NewMainMenu(
+		fyne.NewMenu("File",
+			w.item("New project…", fyne.KeyN, w.askNewProject), w.item("Open…", fyne.KeyO, w.askOpen), recent, separator(),
+			w.item("Project settings", fyne.KeyComma, w.showSettings), w.item("Save project", fyne.KeyS, func() { w.saveSettings(func() {}) }), separator(),
+			w.item("Close tab", fyne.KeyW, w.documents.closeActive), quit),
+		fyne.NewMenu("View",
+			w.item("Find", fyne.KeyF, func() { w.documents.send(func(d *document) func() { return d.find }) }),
+			w.item("Find timeline rows", fyne.KeyP, func() { w.documents.send(func(d *document) func() { return d.findRows }) }),
+			w.item("Source of the selection", fyne.KeyU, w.details.showSource), separator(),
+			w.item("Next tab", fyne.KeyPageDown, func() { w.documents.cycle(1) }), w.item("Previous tab", fyne.KeyPageUp, func() { w.documents.cycle(-1) }),
+			w.item("Move tab to the other side", fyne.KeyBackslash, w.documents.moveActive), separator(),
+			w.item("Welcome", "", w.showWelcome), w.item("System information", fyne.KeyI, w.showSystem), separator(),
+			themeItem("Light theme", look.Light), themeItem("Dark theme", look.Dark), themeItem("Follow the desktop", look.System)),
+		fyne.NewMenu("Run",
+			w.item("Profile", fyne.KeyR, w.profile), w.item("Pause or resume recording", fyne.KeyE, w.togglePause), w.item("Stop", fyne.KeyPeriod, w.stop)),
+		fyne.NewMenu("Help", w.item("Mouse and keys", fyne.KeySlash, w.showKeys)),
+	))
+}
+
+func (w *Window) showKeys() {
+	w.documents.show("keys", false, func() *document {
+		fields := []lines.Field{{Heading: true, Value: "Timeline"}}
+		for _, binding := range timeline.Bindings {
+			fields = append(fields, lines.Field{Name: binding.Input, Value: binding.Action})
+		}
+		fields = append(fields, lines.Field{Heading: true, Value: "Anywhere"})
+		for _, menu := range w.main.MainMenu().Items {
+			for _, item := range menu.Items {
+				if shortcut, ok := item.Shortcut.(*desktop.CustomShortcut); ok {
+					key := strings.NewReplacer("Next", "PageDown", "Prior", "PageUp").Replace(string(shortcut.KeyName))
+					fields = append(fields, lines.Field{Name: "Ctrl+" + key, Value: item.Label})
+				}
+			}
+		}
+		list := lines.NewFields()
+		list.Set(fields)
+		return &document{title: "Mouse and keys", icon: theme.HelpIcon(), content: container.NewPadded(list.View)}
+	})
+}

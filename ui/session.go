@@ -1,0 +1,238 @@
+package ui
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/theme"
+	"fyne.io/fyne/v2/widget"
+
+	"clscope/app"
+	"clscope/profiler/describe"
+	"clscope/profiler/summary"
+	"clscope/profiler/trace"
+	"clscope/session"
+	"clscope/ui/lines"
+	"clscope/ui/look"
+	"clscope/ui/timeline"
+)
+
+// loadingRedraw is the time between redraws while a large session loads.
+const loadingRedraw = 400 * time.Millisecond
+
+// sessionView is a session's tab: the timeline over the tables, which share one selection.
+type sessionView struct {
+	window    *Window
+	doc       *document
+	trace     *trace.Trace
+	describer *describe.Describer
+	selection trace.Event
+	loading   latest
+	loaded    chan struct{} // closed when the loader has let go of the trace
+	progress  *task
+	// partial says why only a part of the session is shown.
+	partial string
+	size    int64 // grows with the trace, to tell when there is something new
+
+	timeline  *timeline.Timeline
+	finder    *findBar
+	banner    *fyne.Container
+	notice    *widget.Label
+	tabs      *container.AppTabs
+	calls     *callTable
+	summaries *summaries
+	programs  *programList
+	overview  *lines.Fields
+}
+
+func (w *Window) openSession(path string, beside bool) {
+	t, err := w.app.OpenSession(path, trace.Indexed)
+	if err != nil {
+		w.fail("Cannot open the session", err)
+		w.explorer.reload()
+		return
+	}
+	w.documents.show(string(t.Dir), beside, func() *document { return newSessionView(w, t).doc })
+	w.documents.close(welcomeKey)
+}
+
+func newSessionView(w *Window, t *trace.Trace) *sessionView {
+	s := &sessionView{window: w, trace: t, describer: describe.New(t), timeline: timeline.New(t), overview: lines.NewFields(), notice: widget.NewLabel(""), size: -1}
+	s.finder, s.calls, s.summaries, s.programs = newFindBar(s), newCallTable(s), newSummaries(s), newProgramList(s)
+	s.timeline.OnSelected, s.timeline.OnCopy = s.choose, w.details.copyText
+	run := container.NewTabItem("Run", container.NewPadded(s.overview.View))
+	s.tabs = container.NewAppTabs(container.NewTabItem("Calls", s.calls.content), container.NewTabItem("Summaries", s.summaries.content),
+		container.NewTabItem("Programs", s.programs.view), run)
+	s.notice.Truncation = fyne.TextTruncateEllipsis
+	s.banner = look.On(look.Notice, container.NewBorder(nil, nil, container.NewPadded(widget.NewIcon(theme.NewWarningThemedResource(theme.WarningIcon()))),
+		look.FlatButton("More", nil, func() { s.tabs.Select(run) }), s.notice))
+	s.banner.Hide()
+	split := container.NewVSplit(container.NewBorder(s.finder.content, nil, nil, nil, s.timeline), s.tabs)
+	split.Offset = 0.52
+	s.doc = &document{
+		title: t.Dir.Name(), icon: theme.ListIcon(), content: container.NewBorder(s.banner, nil, nil, nil, split),
+		shown: s.shown, closed: s.close, find: s.finder.events.focus, findRows: s.finder.rows.focus,
+	}
+	s.load()
+	return s
+}
+
+func (s *sessionView) load() {
+	w := s.window
+	s.progress = w.status.begin("Reading "+s.trace.Dir.Name()+"…", func() { s.stopLoading("Reading was stopped") })
+	advance, update := coalesced(s.progress.advance), coalesced(func(caughtUp bool) {
+		if caughtUp {
+			s.progress.end()
+		}
+		s.update()
+	})
+	s.loaded = make(chan struct{})
+	s.loading.start(func(ctx context.Context) func() {
+		drawn := time.Now()
+		err := w.app.Follow(ctx, s.trace, func(fraction float64) {
+			if time.Since(drawn) > loadingRedraw {
+				drawn = time.Now()
+				advance(fraction)
+				update(false)
+			}
+		}, func() { update(true) })
+		if err != nil {
+			update(true)
+		}
+		close(s.loaded)
+		return func() { s.loadEnded(err) }
+	})
+}
+
+func (s *sessionView) loadEnded(err error) {
+	if err != nil && !errors.Is(err, context.Canceled) {
+		s.stopLoading("Reading failed")
+		s.window.fail("Cannot read the session", err)
+		return
+	}
+	for _, notice := range summary.Notices(s.trace) {
+		fmt.Fprintln(os.Stderr, "clscope:", notice)
+	}
+	// Such a session has nothing to show but the reason.
+	if s.trace.CallCount() == 0 {
+		s.tabs.SelectIndex(len(s.tabs.Items) - 1)
+	}
+}
+
+func (s *sessionView) stopLoading(why string) {
+	s.loading.stop()
+	s.progress.end()
+	s.partial, s.size = why+", so this is only the start of the session.", -1
+	s.update()
+}
+
+// update shows what has been read so far.
+func (s *sessionView) update() {
+	t := s.trace
+	t.RLock()
+	notices, fields := summary.Notices(t), summary.Overview(t)
+	size := t.End + t.Totals.Calls() + int64(len(notices)+len(t.Manifest.Gaps)) - t.Totals.Commands[trace.Pending]
+	complete := t.Complete
+	t.RUnlock()
+	if size == s.size && !complete {
+		return
+	}
+	s.size = size
+	if s.partial != "" {
+		notices = slices.Insert(notices, 0, session.Notice{Cause: s.partial, Remedy: "Close it and open it again to read all."})
+	}
+	s.showOverview(notices, fields)
+	s.timeline.Update()
+	s.finder.update()
+	s.calls.update(complete)
+	s.summaries.update()
+	s.programs.update()
+	if s.window.details.session == s {
+		s.window.details.show(s, s.selection)
+	}
+}
+
+func (s *sessionView) showOverview(notices []session.Notice, overview []describe.Field) {
+	var fields []lines.Field
+	for _, notice := range notices {
+		fields = append(fields, lines.Field{Value: notice.Cause, Colour: theme.ColorNameWarning})
+		if notice.Remedy != "" {
+			fields = append(fields, lines.Field{Value: notice.Remedy})
+		}
+		fields = append(fields, lines.Field{})
+	}
+	for _, field := range overview {
+		fields = append(fields, lines.Field{Name: field.Name, Value: field.Value})
+	}
+	s.overview.Set(fields)
+	if look.Show(s.banner, len(notices) > 0); len(notices) > 1 {
+		s.notice.SetText(fmt.Sprintf("%s (%d more)", notices[0].Cause, len(notices)-1))
+	} else if len(notices) == 1 {
+		s.notice.SetText(notices[0].Cause)
+	}
+}
+
+func (s *sessionView) shown() {
+	w := s.window
+	if dir := s.trace.Dir; w.explorer.selected != dir {
+		w.previousSession = w.explorer.selected
+		w.explorer.mark(dir)
+	}
+	w.output.follow(s.trace.Dir)
+	w.details.show(s, s.selection)
+	if _, typing := w.main.Canvas().Focused().(*keyedEntry); !typing {
+		look.Focus(s.timeline)
+	}
+}
+
+func (s *sessionView) close() {
+	w := s.window
+	for _, work := range []*latest{&s.loading, &s.finder.searching, &s.calls.filtering} {
+		work.stop()
+	}
+	s.progress.end()
+	s.calls.endProgress()
+	if w.details.session == s {
+		w.details.show(nil, trace.Event{})
+	}
+	if w.explorer.selected == s.trace.Dir {
+		w.explorer.mark("")
+	}
+	if w.output.dir == s.trace.Dir && w.run == nil {
+		w.output.clear(noOutputYet)
+	}
+	go func() {
+		<-s.loaded
+		s.trace.Close()
+	}()
+}
+
+// choose makes an event the selection in every part of the view.
+func (s *sessionView) choose(e trace.Event) {
+	focused := s.window.main.Canvas().Focused()
+	s.selection = e
+	s.window.documents.activate(s.doc)
+	s.window.main.Canvas().Focus(focused)
+	s.timeline.Select(e)
+	s.calls.reveal(e)
+	s.window.details.fields.ScrollToTop()
+	s.window.details.show(s, e)
+}
+
+// goTo selects an event, and brings it into sight.
+func (s *sessionView) goTo(e trace.Event) {
+	s.window.documents.show(s.doc.key, false, nil)
+	s.choose(e)
+	s.timeline.Reveal(true)
+}
+
+func (s *sessionView) showProgram(program *trace.Program, kernel string) {
+	key := fmt.Sprintf("%s/program %d", s.trace.Dir, program.Number)
+	s.window.showSource(key, func() app.Source { return app.ProgramSource(s.trace, program, kernel) })
+}

@@ -1,0 +1,156 @@
+// Package ui is clscope's window. Its state belongs to the UI goroutine; slow work runs elsewhere and reports
+// back through fyne.Do.
+package ui
+
+import (
+	"fmt"
+	"os"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/widget"
+
+	"clscope/app"
+	"clscope/app/project"
+	"clscope/assets"
+	"clscope/session"
+	"clscope/ui/look"
+)
+
+// The keys of what is remembered between starts.
+const (
+	themeKey  = "theme"
+	widthKey  = "width"
+	heightKey = "height"
+)
+
+// Window is the IDE.
+type Window struct {
+	app  *app.App
+	fyne fyne.App
+	main fyne.Window
+
+	project  *project.Project // nil until one is open
+	settings *settingsPage    // nil while that page is closed
+	run      *app.Run         // nil unless a program is being profiled
+	paused   bool             // its recording
+	onEnded  func()           // what to do once that run has ended
+	dialogs  int              // how many are open
+	// previousSession is the one that was in front before the present one.
+	previousSession session.Dir
+
+	toolbar   *toolbar
+	explorer  *explorer
+	documents *documents
+	details   *detailsPane
+	output    *outputPane
+	status    *statusBar
+
+	loadingSource latest
+}
+
+// New builds the window, on the welcome page.
+func New(a *app.App, f fyne.App) *Window {
+	preferences := f.Preferences()
+	f.Settings().SetTheme(look.Theme(preferences.StringWithFallback(themeKey, look.System)))
+	f.SetIcon(fyne.NewStaticResource("clscope.svg", assets.Icon))
+	w := &Window{app: a, fyne: f, main: f.NewWindow("clscope")}
+	w.status, w.output, w.details = newStatusBar(), newOutputPane(), newDetailsPane(w)
+	w.toolbar, w.explorer, w.documents = newToolbar(w), newExplorer(w), newDocuments(w.showWelcome)
+
+	centre := container.NewVSplit(w.documents.content, w.output.content)
+	right := container.NewHSplit(centre, w.details.content)
+	all := container.NewHSplit(w.explorer.content, right)
+	centre.Offset, right.Offset, all.Offset = 0.84, 0.73, 0.15
+	top := container.NewVBox(w.toolbar.content, widget.NewSeparator())
+	w.main.SetContent(container.NewBorder(top, w.status.content, nil, nil, all))
+	w.main.SetPadded(false)
+	w.main.SetMaster()
+	w.main.SetCloseIntercept(w.quit)
+	w.main.SetOnDropped(func(_ fyne.Position, dropped []fyne.URI) {
+		for _, uri := range dropped {
+			w.Open(uri.Path())
+		}
+	})
+	w.main.Resize(fyne.NewSize(float32(preferences.FloatWithFallback(widthKey, 1280)), float32(preferences.FloatWithFallback(heightKey, 720))))
+	w.setMenu()
+	w.showWelcome()
+	w.stateChanged()
+	return w
+}
+
+// Run shows the window, with a project or session if the path is not empty, until the user quits.
+func (w *Window) Run(path string) {
+	if path != "" {
+		w.fyne.Lifecycle().SetOnStarted(func() { w.Open(path) })
+	}
+	w.main.ShowAndRun()
+}
+
+// Open opens a project or a session. It runs nothing.
+func (w *Window) Open(path string) {
+	if app.IsSession(path) {
+		w.openSession(path, false)
+		return
+	}
+	p, err := w.app.OpenProject(path)
+	if err != nil {
+		w.fail("Cannot open the project", err)
+		return
+	}
+	w.afterSaving(func() { w.setProject(p) })
+}
+
+func (w *Window) setProject(p *project.Project) {
+	w.documents.close(settingsKey)
+	w.documents.close(welcomeKey)
+	w.project = p
+	w.app.Remember(p)
+	w.main.SetTitle(p.Name() + " - clscope")
+	w.setMenu()
+	w.explorer.reload()
+	w.showSettings()
+	w.stateChanged()
+	w.status.say("Click Profile to run " + p.Executable + ".")
+}
+
+// stateChanged enables what can be done now.
+func (w *Window) stateChanged() {
+	w.toolbar.update()
+	w.explorer.update()
+}
+
+// fail tells of an error in the window, on standard error and in the log.
+func (w *Window) fail(title string, err error) {
+	failure := w.app.Explain(err)
+	fmt.Fprintln(os.Stderr, "clscope:", failure)
+	w.status.say(failure.Cause)
+	w.showFailure(title, failure)
+}
+
+func (w *Window) setTheme(choice string) {
+	w.fyne.Preferences().SetString(themeKey, choice)
+	w.fyne.Settings().SetTheme(look.Theme(choice))
+	w.setMenu()
+}
+
+func (w *Window) quit() {
+	leave := func() {
+		size := w.main.Canvas().Size()
+		w.fyne.Preferences().SetFloat(widthKey, float64(size.Width))
+		w.fyne.Preferences().SetFloat(heightKey, float64(size.Height))
+		w.fyne.Quit()
+	}
+	w.afterSaving(func() {
+		if w.run == nil {
+			leave()
+			return
+		}
+		w.confirm("Quit", "The program is still running. Stop it and quit? What has been recorded is kept.", "Stop and quit", func() {
+			if w.onEnded = leave; w.run == nil {
+				leave()
+			}
+			w.stop()
+		})
+	})
+}
