@@ -3,6 +3,7 @@ module clscope
 go 1.26.0
 
 require (
+	codeberg.org/go-fonts/liberation v0.6.0
 	fyne.io/fyne/v2 v2.7.1
 	github.com/adrg/xdg v0.5.3
 	github.com/alecthomas/chroma/v2 v2.27.0

@@ -38,6 +38,9 @@ func ProgramSource(t *trace.Trace, program *trace.Program, kernel string) Source
 	folders := slices.DeleteFunc(append(slices.Clone(m.SourceFolders), m.WorkingDirectory, filepath.Dir(m.Executable)), func(f string) bool { return !filepath.IsAbs(f) })
 	s := Source{Builds: buildsText(t, program)}
 	if holder, definition, found := describe.FindKernel(t, program, kernel, -1); found {
+		if holder != program {
+			s.Builds = buildsText(t, holder) + "\n\n" + s.Builds
+		}
 		program, s.Line = holder, definition.Line
 	}
 	s.Title = fmt.Sprintf("program %d", program.Number)
@@ -123,7 +126,10 @@ func (a *App) CallSites(stack []trace.Frame) (sites []CallSite) {
 		if site.File != "" {
 			site.Text = fmt.Sprintf("%s:%d", filepath.Base(site.File), site.Line)
 		}
-		sites = append(sites, site)
+		// What lies above main is the C library's start-up.
+		if sites = append(sites, site); site.Function == "main" {
+			break
+		}
 	}
 	return sites
 }

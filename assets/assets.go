@@ -25,7 +25,7 @@ type Sample struct{ Name, Title, Description string }
 
 // Samples lists the sample projects.
 var Samples = []Sample{
-	{"pipeline", "Image pipeline", "Five kernels on two queues, with transfers that overlap them"},
+	{"pipeline", "Image pipeline", "Five kernels on one queue, uploads and downloads on another"},
 	{"nbody", "N-body simulation", "Two kernels in a loop, held up by a blocking read"},
 }
 

@@ -8,7 +8,6 @@ import (
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
-	"fyne.io/fyne/v2/widget"
 
 	"clscope/app"
 	"clscope/app/project"
@@ -62,8 +61,7 @@ func New(a *app.App, f fyne.App) *Window {
 	right := container.NewHSplit(centre, w.details.content)
 	all := container.NewHSplit(w.explorer.content, right)
 	centre.Offset, right.Offset, all.Offset = 0.84, 0.73, 0.15
-	top := container.NewVBox(w.toolbar.content, widget.NewSeparator())
-	w.main.SetContent(container.NewBorder(top, w.status.content, nil, nil, all))
+	w.main.SetContent(container.NewBorder(w.toolbar.content, w.status.content, nil, nil, all))
 	w.main.SetPadded(false)
 	w.main.SetMaster()
 	w.main.SetCloseIntercept(w.quit)

@@ -26,6 +26,7 @@ func main() {
 			if err := ui.CheckDisplay(a); err != nil {
 				return err
 			}
+			ui.CaptureFyneLog(a)
 			fyneapp.SetMetadata(fyne.AppMetadata{ID: "clscope", Name: "clscope", Version: app.Version, Migrations: map[string]bool{"fyneDo": true}})
 			ui.New(a, fyneapp.NewWithID("clscope")).Run(append(args, "")[0])
 			return nil

@@ -3,6 +3,7 @@ package describe
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"clscope/opencl/api"
@@ -40,6 +41,9 @@ type Call struct {
 	Result    string
 }
 
+// objectName matches a value that says what it is without its parameter's name.
+var objectName = regexp.MustCompile(`^(platform|device|context|queue|buffer|image|sampler|program|kernel|event) \d`)
+
 // ArgumentLine returns the arguments on one line.
 func (c Call) ArgumentLine() string {
 	var line strings.Builder
@@ -47,7 +51,10 @@ func (c Call) ArgumentLine() string {
 		if i > 0 {
 			line.WriteString(", ")
 		}
-		line.WriteString(field.Name + ": " + field.Value)
+		if field.Name == "returned" || !objectName.MatchString(field.Value) {
+			line.WriteString(field.Name + ": ")
+		}
+		line.WriteString(field.Value)
 	}
 	return line.String()
 }

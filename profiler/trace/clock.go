@@ -1,17 +1,26 @@
 package trace
 
-// A device's clock has its own zero and runs at its own rate. OpenCL 1.2 has no call that relates it to the
-// host's, but each command bounds the relation: it was queued after its enqueue call began, usually before
-// that call returned, and it ended before the agent saw so. The fit is kept as long as it meets these bounds
-// and moved as little as possible when it does not, so it works on a live run and never redraws the past.
+import (
+	"math"
+	"sort"
+)
+
+// A device's clock has its own zero and runs at its own rate, and OpenCL 1.2 has no call that relates it to the
+// host's. But a command is queued after its enqueue call begins, so each gives a lower bound on the offset
+// between the clocks, and the quickest calls give bounds within a microsecond of it. The offset is the line
+// that rests on those bounds: the edge of their convex hull at the middle of the stretch that they cover.
+// This needs no second pass, so it works on a live run and never redraws the past.
 
 const (
 	// Clocks differ by far less than one part in driftLimit; more means that one has jumped.
-	driftLimit = 200
+	driftLimit = 500
 	// slack allows for coarse device timers.
 	slack = 1_000_000
-	// driftBaseline is the shortest stretch over which a drift is estimated.
-	driftBaseline = 200_000_000
+	// Drift is estimated once there are driftSamples bounds over at least driftBaseline,
+	// and from those of the last driftHorizon.
+	driftSamples  = 8
+	driftBaseline = 50_000_000
+	driftHorizon  = 20_000_000_000
 )
 
 // plausible reports whether a command that the host saw live for `life` can have had these times.
@@ -21,55 +30,69 @@ func plausible(stamps [4]uint64, life int64) bool {
 	return queued != 0 && start != 0 && end >= start && end-start <= limit && start+slack-queued <= limit+slack
 }
 
-type clockPoint struct {
-	device uint64
-	host   int64
-}
+// bound says that at a device time, the host's was at least that plus offset.
+type bound struct{ time, offset float64 }
 
 type deviceClock struct {
-	fitted    bool
-	anchor    clockPoint // where the fit was last moved
-	reference clockPoint // an earlier point of the fit, from which the drift is measured
-	drift     float64    // host nanoseconds gained for each of the device's
+	// Times count from the first command since the clock last jumped.
+	deviceZero uint64
+	hostZero   int64
+	hull       []bound // upper hull, by time
+	samples    int
+	// The fitted line.
+	through bound
+	drift   float64
 }
 
 func (c *deviceClock) at(stamp uint64) int64 {
-	elapsed := int64(stamp - c.anchor.device)
-	return c.anchor.host + elapsed + int64(float64(elapsed)*c.drift)
+	time := int64(stamp - c.deviceZero)
+	return c.hostZero + time + int64(c.through.offset+(float64(time)-c.through.time)*c.drift)
 }
 
 // toHost converts plausible stamps of a command that was enqueued by `call` and seen to have ended at `seen`.
 // The duration stays the device's own, as the program would measure it.
 func (c *deviceClock) toHost(stamps [4]uint64, call Span, seen int64) (host [4]int64) {
 	first, start, end := min(stamps[0], stamps[2]), stamps[2], stamps[3]
-	c.fit(first, end, call, seen)
-	host[2] = max(c.at(start), call.Start)
-	host[3] = host[2] + int64(end-start)
+	tolerance := slack + max(0, int64(end-c.deviceZero)-int64(c.through.time))/driftLimit
+	if c.samples == 0 || c.at(end)-seen > tolerance || call.Start-c.at(first) > tolerance {
+		*c = deviceClock{deviceZero: first, hostZero: call.Start, hull: c.hull[:0]}
+	}
+	time := int64(first - c.deviceZero)
+	c.add(bound{float64(time), float64(call.Start - c.hostZero - time)})
+	// Whatever the fit says, a command lies between its enqueue and the moment that it was seen to have ended.
+	duration := int64(end - start)
+	host[2] = max(min(c.at(start), seen-duration), call.Start)
+	host[3] = host[2] + duration
 	host[0] = min(max(c.at(stamps[0]), call.Start), host[2])
 	host[1] = min(max(c.at(stamps[1]), host[0]), host[2])
 	return host
 }
 
-func (c *deviceClock) fit(queued, end uint64, call Span, seen int64) {
-	predicted, elapsed := c.at(queued), max(0, int64(queued-c.anchor.device))
-	early, late := call.Start-predicted, c.at(end)-seen
-	if jump := slack + elapsed/driftLimit; !c.fitted || early > jump || late > jump {
-		point := clockPoint{queued, call.Start}
-		*c = deviceClock{fitted: true, anchor: point, reference: point, drift: c.drift}
-		return
+func slope(a, b bound) float64 { return (b.offset - a.offset) / (b.time - a.time) }
+
+func (c *deviceClock) add(next bound) {
+	hull := c.hull
+	if len(hull) > 0 && next.time <= hull[len(hull)-1].time {
+		return // another queue's later command came first
 	}
-	// A driver may stamp a command only when it is flushed, so the call's end counts only as far as drift explains.
-	back := max(0, late, min(predicted-call.End, elapsed/driftLimit))
-	fitted := max(predicted-back, call.Start)
-	if fitted == predicted {
-		return
+	for n := len(hull); n >= 2 && slope(hull[n-2], hull[n-1]) <= slope(hull[n-1], next); n-- {
+		hull = hull[:n-1]
 	}
-	c.anchor = clockPoint{queued, fitted}
-	if baseline := int64(queued - c.reference.device); baseline >= driftBaseline {
-		drift := float64(fitted-c.reference.host-baseline) / float64(baseline)
-		c.drift = min(max(drift, -1.0/driftLimit), 1.0/driftLimit)
-	} else if baseline < driftBaseline/100 {
-		// The first commands are still finding the offset, which must not count as drift.
-		c.reference = c.anchor
+	hull = append(hull, next)
+	for len(hull) > 2 && hull[1].time < next.time-driftHorizon {
+		hull = hull[1:]
+	}
+	c.hull, c.samples = hull, c.samples+1
+
+	if span := min(next.time-hull[0].time, driftHorizon); c.samples >= driftSamples && span >= driftBaseline {
+		i := sort.Search(len(hull), func(i int) bool { return hull[i].time >= next.time-span/2 })
+		if drift := slope(hull[i-1], hull[i]); math.Abs(drift)*driftLimit <= 1 {
+			c.through, c.drift = hull[i], drift
+			return
+		}
+	}
+	c.through, c.drift = next, 0
+	for i := len(hull) - 2; i >= 0 && hull[i].time >= next.time-driftBaseline && hull[i].offset > c.through.offset; i-- {
+		c.through = hull[i]
 	}
 }

@@ -115,7 +115,8 @@ func (r *renderer) spans(spans []Span, y float32) {
 		if span.Right {
 			text.Alignment = fyne.TextAlignTrailing
 		}
-		text.Move(fyne.NewPos(margin+float32(span.Column+from-v.left)*charWidth(), y))
+		// Text between pixels is blurred.
+		text.Move(fyne.NewPos(margin+float32(math.Round(float64(float32(span.Column+from-v.left)*charWidth()))), y))
 		text.Resize(fyne.NewSize(float32(to-from)*charWidth(), rowHeight))
 		r.objects = append(r.objects, text)
 	}

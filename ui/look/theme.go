@@ -4,6 +4,7 @@ package look
 import (
 	"image/color"
 
+	"codeberg.org/go-fonts/liberation/liberationmonoregular"
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/theme"
 )
@@ -38,7 +39,7 @@ var colours = map[fyne.ThemeColorName]struct{ light, dark uint32 }{
 	theme.ColorNameDisabledButton:      {0xeef0f4, 0x262b35},
 	theme.ColorNameDisabled:            {0x9aa1ae, 0x6b7383},
 	theme.ColorNamePlaceHolder:         {0x7d8594, 0x838b9b},
-	theme.ColorNameInputBackground:     {0xffffff, 0x15181e},
+	theme.ColorNameInputBackground:     {0xf6f7fa, 0x242933},
 	theme.ColorNameInputBorder:         {0xc9ced8, 0x3d4452},
 	theme.ColorNameSeparator:           {0xdde1e8, 0x313743},
 	theme.ColorNameSelection:           {0xd5e4ff, 0x2b4170},
@@ -47,6 +48,7 @@ var colours = map[fyne.ThemeColorName]struct{ light, dark uint32 }{
 	theme.ColorNameOverlayBackground:   {0xffffff, 0x23272f},
 	theme.ColorNameError:               {0xc62f2f, 0xff7b72},
 	theme.ColorNameWarning:             {0xa15c00, 0xf0b354},
+	theme.ColorNameShadow:              {0xe3e6ec, 0x14171c},
 	Panel:                              {0xf2f4f8, 0x23272f},
 	Stripe:                             {0xf8f9fb, 0x1f232b},
 	Muted:                              {0x626b7c, 0x98a1b3},
@@ -91,6 +93,16 @@ func (t ideTheme) Color(name fyne.ThemeColorName, variant fyne.ThemeVariant) col
 		return RGB(pair.dark)
 	}
 	return RGB(pair.light)
+}
+
+// Fyne cuts the underscores off its own fixed-width font, and OpenCL's names are full of them.
+var mono = fyne.NewStaticResource("LiberationMono-Regular.ttf", liberationmonoregular.TTF)
+
+func (t ideTheme) Font(style fyne.TextStyle) fyne.Resource {
+	if style.Monospace {
+		return mono
+	}
+	return t.Theme.Font(style)
 }
 
 func (t ideTheme) Size(name fyne.ThemeSizeName) float32 {

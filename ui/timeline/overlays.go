@@ -45,7 +45,7 @@ func (p *painter) band(span trace.Span) image.Rectangle {
 func (p *painter) measurement(span trace.Span, c color.RGBA) {
 	p.clip = image.Rect(p.plot.Min.X, 0, p.plot.Max.X, p.plot.Max.Y)
 	area := p.band(span)
-	p.tint(area, c, 36)
+	p.tint(area, c, 22)
 	p.fill(image.Rect(area.Min.X, 0, area.Min.X+1, area.Max.Y), c)
 	p.fill(image.Rect(area.Max.X-1, 0, area.Max.X, area.Max.Y), c)
 	if visible := area.Intersect(p.plot); !visible.Empty() {
@@ -53,7 +53,7 @@ func (p *painter) measurement(span trace.Span, c color.RGBA) {
 		half := p.measure(text, bold)/2 + p.px(6)
 		middle := max(p.plot.Min.X+half, min((visible.Min.X+visible.Max.X)/2, p.plot.Max.X-half))
 		badge := image.Rect(middle-half, p.px(3), middle+half, p.plot.Min.Y-p.px(3))
-		p.fill(image.Rect(area.Min.X, p.plot.Min.Y/2, area.Max.X, p.plot.Min.Y/2+1), c)
+		p.fill(image.Rect(area.Min.X, p.plot.Min.Y-p.px(2), area.Max.X, p.plot.Min.Y), c)
 		p.fill(badge, c)
 		p.text(image.Rect(badge.Min.X+p.px(6), badge.Min.Y, badge.Max.X, badge.Max.Y), text, bold, p.background)
 	}

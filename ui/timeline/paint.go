@@ -66,7 +66,7 @@ func (p *painter) x(time int64) float64 {
 func (p *painter) y(top float64) int { return p.px(rulerHeight + top - p.scroll) }
 
 func (p *painter) box(span trace.Span, top, height float64) image.Rectangle {
-	left := int(math.Floor(p.x(span.Start)))
+	left := int(math.Round(p.x(span.Start)))
 	return image.Rect(left, p.y(top+1), max(left+1, int(math.Round(p.x(span.End)))), p.y(top+height-1))
 }
 

@@ -44,7 +44,7 @@ static cl_event upload(struct pipeline *p, int frame) {
     return uploaded;
 }
 
-static void filter(struct pipeline *p, struct slot *slot, cl_event uploaded) {
+static cl_event filter(struct pipeline *p, struct slot *slot, cl_event uploaded) {
     size_t global[2] = {p->size, p->size};
     cl_event filtered = NULL;
     for (int stage = 0; stage < STAGES; stage++) {
@@ -56,9 +56,13 @@ static void filter(struct pipeline *p, struct slot *slot, cl_event uploaded) {
              "running a stage");
     }
     clFlush(p->compute);
+    clReleaseEvent(uploaded);
+    return filtered;
+}
+
+static void download(struct pipeline *p, struct slot *slot, cl_event filtered) {
     must(clEnqueueReadBuffer(p->transfer, slot->output, CL_FALSE, 0, p->bytes, slot->edges, 1, &filtered, &slot->downloaded), "downloading");
     clFlush(p->transfer);
-    clReleaseEvent(uploaded);
     clReleaseEvent(filtered);
 }
 
@@ -119,10 +123,14 @@ int main(int argc, char **argv) {
     set_up(&p, context, device);
     clscope_range_end();
 
+    cl_event uploaded = upload(&p, 0);
     for (int frame = 0; frame < frames; frame++) {
+        struct slot *slot = &p.slots[frame % SLOTS];
         clscope_range_begin("frame");
-        filter(&p, &p.slots[frame % SLOTS], upload(&p, frame));
+        cl_event filtered = filter(&p, slot, uploaded);
         if (frame > 0) collect(&p, frame - 1);
+        if (frame + 1 < frames) uploaded = upload(&p, frame + 1);
+        download(&p, slot, filtered);
         clscope_range_end();
     }
     collect(&p, frames - 1);

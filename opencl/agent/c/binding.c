@@ -131,23 +131,27 @@ void *binding_wrap(const char *name, void *real) {
 }
 
 // A loader asks its drivers for functions that have the same names as its own.
-static bool asked_by_loader(const void *caller, void *handle) {
-    Dl_info library;
+static bool asked_by_loader(const Dl_info *caller, void *handle) {
     if (self.forwarding_to || !real_dlsym()(handle, "clGetPlatformIDs")) return true;
-    if (!dladdr(caller, &library)) return false;
     Dl_info definer;
-    void *own = symbol_in(library.dli_fname, "clGetPlatformIDs");
-    return own && dladdr(own, &definer) && definer.dli_fbase == library.dli_fbase;
+    void *own = caller->dli_fname ? symbol_in(caller->dli_fname, "clGetPlatformIDs") : NULL;
+    return own && dladdr(own, &definer) && definer.dli_fbase == caller->dli_fbase;
 }
 
-static __attribute__((noinline)) void *look_up_function(void *handle, const char *name, const void *caller) {
-    uint32_t function = function_named(name);
-    bool pass = function == FUNCTION_LIMIT || asked_by_loader(caller, handle);
+// The look-up that decides comes last, so that dlerror tells of that one.
+static __attribute__((noinline)) void *look_up_function(void *handle, const char *name, const void *return_address) {
+    Dl_info caller = {0};
+    dladdr(return_address, &caller);
+    bool wrap = !asked_by_loader(&caller, handle);
     void *symbol = real_dlsym()(handle, name);
-    // Our own symbols must not make a program believe that a loader is there.
-    if (binding_is_agent(symbol) && function < FUNCTION_LIMIT && !binding_find_next(function)) return real_dlsym()(RTLD_NEXT, name);
-    if (pass || !symbol) return symbol;
-    return (void *)route_to(function, (entry_point)symbol);
+    // Our own symbols must not make a program believe that a loader is there. The default scope also has the
+    // caller's own libraries.
+    if (!symbol || binding_is_agent(symbol)) {
+        void *nearby = handle == RTLD_DEFAULT && caller.dli_fname ? symbol_in(caller.dli_fname, name) : NULL;
+        symbol = nearby ? nearby : real_dlsym()(symbol ? RTLD_NEXT : handle, name);
+    }
+    void *volatile found = symbol; // RTLD_NEXT above must not become a tail call
+    return wrap ? binding_wrap(name, found) : found;
 }
 
 // The real dlsym takes its caller from the return address, so the last line must stay a tail call.

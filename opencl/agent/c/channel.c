@@ -2,8 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <pthread.h>
-#include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -12,10 +11,12 @@
 #include <unistd.h>
 
 #include "control.h"
+#include "helper.h"
 
 enum {
     // An owner that is stopped must not hold up the program.
     ANSWER_TIMEOUT_MS = 1000,
+    LONELINESS_CHECK_MS = 500,
     // Above the descriptors that programs and shells choose by number.
     LOWEST_DESCRIPTOR = 200,
 };
@@ -50,9 +51,22 @@ static bool obey_next(int timeout_ms) {
     return true;
 }
 
+// After pthread_exit in main, a process ends with its last thread, which must not be kept waiting for ours.
+static bool is_last_thread(void) {
+    enum { FIELDS_FROM_STATE_TO_THREADS = 17 };
+    char text[512] = "";
+    int file = open("/proc/self/stat", O_RDONLY | O_CLOEXEC);
+    if (file < 0) return false;
+    const char *field = read(file, text, sizeof text - 1) > 0 ? strrchr(text, ')') : NULL;
+    close(file);
+    if (!field || field[2] != 'Z') return false;
+    for (int i = 0; field && i <= FIELDS_FROM_STATE_TO_THREADS; i++) field = strchr(field + 1, ' ');
+    return field && strtol(field, NULL, 10) <= 2;
+}
+
 static void *listen_to_owner(void *unused) {
     prctl(PR_SET_NAME, "clscope-agent");
-    while (obey_next(-1)) continue;
+    while (obey_next(LONELINESS_CHECK_MS) && !is_last_thread()) continue;
     control_clear(PAUSED);
     return unused;
 }
@@ -82,15 +96,7 @@ void channel_connect(const char *name) {
     if (channel < 0 || fstat(channel, &status) != 0) return;
     channel_inode = status.st_ino;
     channel_send(MESSAGE_HELLO, CHANNEL_VERSION);
-    if (!obey_next(ANSWER_TIMEOUT_MS)) return;
-
-    // The thread inherits this mask, so it never takes a signal that is meant for the program.
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    pthread_t listener;
-    if (pthread_create(&listener, NULL, listen_to_owner, NULL) == 0) pthread_detach(listener);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (obey_next(ANSWER_TIMEOUT_MS)) helper_start(listen_to_owner);
 }
 
 void channel_forget(void) {

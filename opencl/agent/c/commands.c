@@ -1,10 +1,11 @@
 // Times are collected by the program's own threads. A callback per command hangs some drivers and costs
-// milliseconds on others, and a helper thread would call the driver while the process is exiting.
+// milliseconds on others, and a thread that polled would be too late for a program that waits and then dies.
 #include "commands.h"
 
 #include <errno.h>
 #include <stdlib.h>
 
+#include "callbacks.h"
 #include "control.h"
 #include "objects.h"
 #include "queues.h"
@@ -91,7 +92,15 @@ static void collect_queue(struct queue *queue) {
     } while (count);
 }
 
+bool commands_any_pending(void) {
+    struct queue *queue = queues_first();
+    while (queue && !LOAD(queue->pending)) queue = queue->next_of_all;
+    return queue;
+}
+
 void commands_collect(void) {
+    // The program's callback may run under the lock of an event, and has had its collection.
+    if (self.in_callback) return;
     int saved_errno = errno;
     for (struct queue *queue = queues_first(); queue; queue = queue->next_of_all)
         if (LOAD(queue->pending)) collect_queue(queue);
@@ -101,6 +110,7 @@ void commands_collect(void) {
 // exit() from a signal handler may have interrupted a call that holds a lock.
 static void on_process_exit(void) {
     if (self.forwarding_to || control_has(NOT_STARTED)) return;
+    callbacks_stop();
     commands_collect();
     objects_record_builds(NULL);
 }
@@ -129,7 +139,7 @@ void commands_track(void *handle, void *event, bool shared, uint64_t number, uin
     }
     if (!command) {
         DRIVER(clReleaseEvent)(event);
-    } else if (pending % COLLECT_EVERY == 0) {
+    } else if (pending % COLLECT_EVERY == 0 && !self.in_callback) {
         collect_queue(queue);
     }
 }
@@ -162,28 +172,5 @@ static bool holds(cl_event event) {
 int32_t commands_get_event_info(entry_point real, void *event, uint32_t query, size_t room, void *value, size_t *size) {
     cl_int status = ((__typeof__(&clGetEventInfo))real)(event, query, room, value, size);
     if (status == CL_SUCCESS && value && query == CL_EVENT_REFERENCE_COUNT && holds(event)) --*(cl_uint *)value;
-    return status;
-}
-
-struct callback {
-    void(CL_CALLBACK *notify)(cl_event, cl_int, void *);
-    void *data;
-};
-
-static void CL_CALLBACK collect_then_notify(cl_event event, cl_int state, void *data) {
-    struct callback callback = *(struct callback *)data;
-    free(data);
-    commands_collect();
-    callback.notify(event, state, callback.data);
-}
-
-// A callback of the program's own is one more way to wait.
-int32_t commands_set_callback(entry_point real, void *event, int32_t state, void *notify, void *data) {
-    __typeof__(&clSetEventCallback) set = (void *)real;
-    struct callback *callback = notify && state == CL_COMPLETE ? malloc(sizeof *callback) : NULL;
-    if (!callback) return set(event, state, notify, data);
-    *callback = (struct callback){notify, data};
-    cl_int status = set(event, state, collect_then_notify, callback);
-    if (status != CL_SUCCESS) free(callback);
     return status;
 }

@@ -9,12 +9,12 @@ void commands_track(void *queue, void *event, bool shared, uint64_t number, uint
 // commands_collect writes the times of all commands that have ended. It runs wherever the program learns of an
 // end, so that nothing it has waited for is lost however it dies, and before it can see that we hold a reference.
 void commands_collect(void);
+bool commands_any_pending(void);
 void commands_hook_exit(void);
 void *commands_queue_of(void *event);
 void commands_forget(void);
 
 int32_t commands_get_event_info(entry_point real, void *event, uint32_t query, size_t room, void *value, size_t *size);
-int32_t commands_set_callback(entry_point real, void *event, int32_t state, void *notify, void *data);
 
 // An enqueue's event goes to the agent's slot where the program wants none, and also where the program's slot
 // lies in the wait list, which has yet to be recorded.

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "callbacks.h"
 #include "channel.h"
 #include "commands.h"
 #include "objects.h"
@@ -51,6 +52,7 @@ static void on_fork_in_child(void) {
     STORE(control_state, NOT_STARTED);
     stream_forget();
     channel_forget();
+    callbacks_forget();
     commands_forget();
     objects_forget();
     sites_forget();

@@ -130,7 +130,7 @@ void stream_forget(void) {
     header = NULL;
     threads = 0;
     pthread_mutex_init(&growth, NULL);
-    self = (struct thread){.forwarding = self.forwarding, .forwarding_to = self.forwarding_to};
+    self = (struct thread){.forwarding = self.forwarding, .forwarding_to = self.forwarding_to, .in_callback = self.in_callback};
 }
 
 void stream_flag(uint32_t flag) {

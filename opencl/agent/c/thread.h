@@ -29,6 +29,7 @@ struct thread {
     entry_point forwarding_to; // the real function of the innermost call in flight
     uint32_t forwarding;       // its number
     uint32_t number;           // in the stream, from 1; 0 before the first chunk
+    unsigned in_callback;      // depth of the program's event callbacks
     bool polling;              // the chunk's header holds an unfinished run
     struct poll poll;
 };

@@ -33,7 +33,7 @@ var hooksByName = map[string]hooks{
 	"clSetCommandQueueProperty":             {instead: "queues_set_property"},
 	"clGetEventProfilingInfo":               {instead: "queues_get_profiling_info", after: "if (status == CL_SUCCESS) " + collect},
 	"clGetEventInfo":                        {instead: "commands_get_event_info"},
-	"clSetEventCallback":                    {instead: "commands_set_callback"},
+	"clSetEventCallback":                    {instead: "callbacks_set"},
 
 	"clFinish":               {after: collect},
 	"clWaitForEvents":        {after: collect},

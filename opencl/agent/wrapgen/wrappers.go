@@ -19,7 +19,7 @@ type wrapper struct {
 
 func wrappers() string {
 	var out strings.Builder
-	for _, header := range []string{"objects", "polls", "queues"} {
+	for _, header := range []string{"callbacks", "objects", "polls", "queues"} {
 		fmt.Fprintf(&out, "#include \"%s.h\"\n", header)
 	}
 	for i := range api.Functions {
