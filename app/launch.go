@@ -202,12 +202,10 @@ func (r *Run) supervise(command *exec.Cmd, started func()) (session.Exit, error)
 	select {
 	case <-ended:
 	case <-r.stopping.Done():
-		r.signalAll(command, syscall.SIGTERM)
-		select {
-		case <-ended:
-		case <-time.After(stopGrace):
+		for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
+			r.signalAll(command, signal)
+			r.awaitAll(ended)
 		}
-		r.signalAll(command, syscall.SIGKILL)
 	}
 	err = command.Wait()
 	r.mu.Lock()
@@ -217,6 +215,23 @@ func (r *Run) supervise(command *exec.Cmd, started func()) (session.Exit, error)
 		return session.Exit{}, err
 	}
 	return exitOf(command.ProcessState, r.stopping.Err() != nil), nil
+}
+
+// awaitAll waits, for a while at most, until the command has ended and so has every traced process.
+func (r *Run) awaitAll(ended <-chan struct{}) {
+	timeout := time.After(stopGrace)
+	select {
+	case <-ended:
+	case <-timeout:
+		return
+	}
+	for r.Dir().HasLiveStream() {
+		select {
+		case <-time.After(10 * time.Millisecond):
+		case <-timeout:
+			return
+		}
+	}
 }
 
 // signalAll reaches the command's process group, if it has its own, and traced processes that left it.

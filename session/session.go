@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -70,21 +71,15 @@ func (d Dir) IsSession() bool { return exists(d.Path(ManifestFile)) || d.AgentLo
 
 // IsLive reports whether the run's owner or one of its processes may still write to the session.
 // Each holds a lock, which the kernel drops however it dies.
-func (d Dir) IsLive() bool {
-	if IsLocked(d.Path(LogFile)) {
-		return true
-	}
+func (d Dir) IsLive() bool { return isLocked(d.Path(LogFile)) || d.HasLiveStream() }
+
+// HasLiveStream reports whether a process that has recorded something is still running.
+func (d Dir) HasLiveStream() bool {
 	names, _ := d.Streams()
-	for _, name := range names {
-		if IsLocked(d.Path(StreamsDir, name)) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(names, func(name string) bool { return isLocked(d.Path(StreamsDir, name)) })
 }
 
-// IsLocked reports whether a writer holds the file.
-func IsLocked(path string) bool {
+func isLocked(path string) bool {
 	file, err := os.Open(path)
 	if err != nil {
 		return false

@@ -14,7 +14,7 @@ static void CL_CALLBACK post(cl_event event, cl_int status, void *semaphore) {
 static void wait_by(const char *way, struct rig *r, cl_event last) {
     static sem_t done;
     cl_int state = CL_QUEUED;
-    // Before Mesa 23, Rusticl's clFinish does not wait for what has been flushed.
+    // In Mesa 22, Rusticl's clFinish does not wait for what has been flushed.
     MUST(strcmp(way, "finish") == 0 ? clFinish(r->queue) : clFlush(r->queue));
     if (strcmp(way, "event") == 0) MUST(clWaitForEvents(1, &last));
     if (strcmp(way, "read") == 0) result(r);

@@ -30,5 +30,5 @@ cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch *target, cl_uint *own_
 
 cl_int clFinish(cl_command_queue queue) {
     say("the preload saw clFinish");
-    return ((cl_api_clFinish)dlsym(RTLD_NEXT, "clFinish"))(queue);
+    return ((__typeof__(&clFinish))dlsym(RTLD_NEXT, "clFinish"))(queue);
 }

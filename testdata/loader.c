@@ -47,7 +47,7 @@ cl_context clCreateContext(const cl_context_properties *properties, cl_uint coun
 
 cl_int clGetPlatformIDs(cl_uint room, cl_platform_id *platforms, cl_uint *count) {
     void *(*find)(const char *) = dlsym(dlopen(getenv("TEST_LOADER_DRIVER"), RTLD_NOW), "clGetExtensionFunctionAddress");
-    return ((cl_api_clGetPlatformIDs)find("clIcdGetPlatformIDsKHR"))(room, platforms, count);
+    return ((__typeof__(&clGetPlatformIDs))find("clIcdGetPlatformIDsKHR"))(room, platforms, count);
 }
 
 #ifdef NEWER

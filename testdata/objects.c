@@ -115,6 +115,13 @@ SCENARIO(own_profiling) {
     printf("%lu\n", (unsigned long)total);
 }
 
+SCENARIO(chain) {
+    struct rig r = set_up();
+    cl_event events[4];
+    for (int i = 0; i < 4; i++) MUST(bump_after(&r, i > 0, i > 0 ? &events[i - 1] : NULL, &events[i]));
+    MUST(clWaitForEvents(1, &events[3]));
+}
+
 SCENARIO(polls) {
     struct rig r = set_up();
     cl_event gate = clCreateUserEvent(r.context, NULL);
@@ -156,4 +163,4 @@ SCENARIO(command_buffer) {
 }
 
 MAIN(ENTRY(arguments_of_every_kind), ENTRY(reused_handles), ENTRY(builds), ENTRY(transfers), ENTRY(own_profiling), ENTRY(polls), ENTRY(ranges),
-     ENTRY(command_buffer))
+     ENTRY(chain), ENTRY(command_buffer))

@@ -10,6 +10,8 @@ int main(int argc, char **argv) {
         if (!loader) return 90;
         __typeof__(&clGetPlatformIDs) get_platforms = dlsym(loader, "clGetPlatformIDs");
         __typeof__(&clGetPlatformInfo) get_info = dlsym(loader, "clGetPlatformInfo");
+        // A look-up by version gets past the agent's dlsym, which leaves only its layer.
+        if (getenv("BY_VERSION")) get_info = dlvsym(loader, "clGetPlatformInfo", "OPENCL_1.0");
         cl_platform_id platform;
         char name[128];
         MUST(get_platforms(1, &platform, NULL));

@@ -6,7 +6,7 @@ SCENARIO(platforms) {
     cl_platform_id all[4];
     cl_uint count;
     MUST(clGetPlatformIDs(4, all, &count));
-    clEnqueueMemcpyINTEL_fn copy[4];
+    __typeof__(&clEnqueueMemcpyINTEL) copy[4];
     cl_int (*unknown[4])(void);
     for (cl_uint i = 0; i < count; i++) {
         copy[i] = clGetExtensionFunctionAddressForPlatform(all[i], "clEnqueueMemcpyINTEL");

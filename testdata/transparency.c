@@ -92,9 +92,11 @@ SCENARIO(event_in_wait_list) {
     struct rig r = set_up();
     cl_event event;
     MUST(bump_after(&r, 0, NULL, &event));
-    for (int i = 0; i < 3; i++) MUST(bump_after(&r, 1, &event, &event));
-    MUST(clWaitForEvents(1, &event));
-    SHOW(result(&r));
+    MUST(clFinish(r.queue));
+    SHOW(bump_after(&r, 1, &event, &event));
+    // Not every driver could finish that command.
+    fflush(stdout);
+    _exit(0);
 }
 
 SCENARIO(surroundings) {

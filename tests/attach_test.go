@@ -1,6 +1,7 @@
 package tests
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -85,6 +86,11 @@ func TestEitherWayOfAttachingSufficesAlone(t *testing.T) {
 		expectSimple(t, p, 1)
 		equal(t, "timed without "+variable, p.kernel("bump").Timed, 3)
 	}
+}
+
+func TestLayerCatchesWhatThePreloadMisses(t *testing.T) {
+	p := profile(t, pocl.with("BY_VERSION=1"), compile(t, "opener", "opener"), "libOpenCL.so.1")
+	equal(t, "calls", fmt.Sprint(p.counts()), "map[clGetPlatformIDs:2 clGetPlatformInfo:2]")
 }
 
 func TestUsersLayerAndPreloadKeepWorking(t *testing.T) {

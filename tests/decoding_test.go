@@ -70,11 +70,15 @@ func TestReusedHandlesKeepTheirNames(t *testing.T) {
 }
 
 func TestWaitListsLinkCommands(t *testing.T) {
-	tr := index(t, profile(t, pocl, program(t, "transparency"), "event_in_wait_list").dir)
+	tr := index(t, profile(t, pocl, program(t, "objects"), "chain").dir)
 	before, after := describe.New(tr).Links(trace.CommandID(2).Event())
 	equal(t, "before", fmt.Sprint(before), fmt.Sprint([]trace.Event{tr.Command(2).Call.Event(), trace.CommandID(1).Event()}))
 	equal(t, "after", fmt.Sprint(after), fmt.Sprint([]trace.Event{trace.CommandID(3).Event()}))
-	contains(t, callLines(tr), "event_wait_list: {event 2}, event 3")
+}
+
+func TestOutputEventInTheWaitList(t *testing.T) {
+	p := profile(t, staged(t, ""), program(t, "transparency"), "event_in_wait_list")
+	contains(t, callLines(index(t, p.dir)), "event_wait_list: {event 1}, event 2")
 }
 
 func TestFindStepsThroughMatchesInTime(t *testing.T) {

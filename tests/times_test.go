@@ -19,7 +19,7 @@ func TestCommandsLieBetweenTheirEnqueueAndTheWait(t *testing.T) {
 		for id := range trace.CommandID(tr.CommandCount()) {
 			c := tr.Command(id)
 			if c.State == trace.Suspect && runtime[0] == rusticl[0] {
-				continue // before Mesa 23.2 its times are constants
+				continue // in Mesa 22 its times are constants
 			}
 			enqueue, next := tr.Call(c.Call), tr.Call(c.Call+2) // the call after the clFinish
 			if c.State != trace.Timed || enqueue.Start > c.Queued || c.Queued > c.Submitted || c.Submitted > c.Start || c.End > next.Start {

@@ -14,12 +14,10 @@ import (
 
 func TestProgramCannotTellThatItIsTraced(t *testing.T) {
 	onEachRuntime(t, func(t *testing.T, runtime environment) {
-		for _, scenario := range []string{"queues", "references", "mistakes", "event_in_wait_list", "surroundings", "handled_signal"} {
+		for _, scenario := range []string{"queues", "references", "mistakes", "surroundings", "handled_signal"} {
 			t.Run(scenario, func(t *testing.T) {
 				alone := run(t, runtime, program(t, "transparency"), scenario)
-				if alone.Code != 0 {
-					t.Skipf("the driver fails this scenario by itself, with exit %d", alone.Code)
-				}
+				equal(t, "exit when alone", alone.Code, 0)
 				equal(t, "output", profile(t, runtime, program(t, "transparency"), scenario).Stdout, alone.Stdout)
 			})
 		}

@@ -88,7 +88,7 @@ func (t *Trace) noCalls() session.Notice {
 	}
 	return session.Notice{
 		Cause:  cause + ". The agent attached.",
-		Remedy: "Check that its arguments make it use OpenCL, and that a script which starts it keeps the environment.",
+		Remedy: "Check that its arguments make it use OpenCL, that a script which starts it keeps the environment, and that it does not link the loader statically.",
 	}
 }
 

@@ -1,6 +1,6 @@
 // The agent is both preloaded and named as a layer, because the loader that a program will use is not known
 // beforehand. Preloading catches linked calls and, through dlsym, loaders that are opened at run time.
-// The layer catches what bypasses both, such as a loader that is linked statically.
+// The layer catches what bypasses both, such as a library that is opened with RTLD_DEEPBIND.
 #include "binding.h"
 
 #include <dlfcn.h>
@@ -146,7 +146,7 @@ static __attribute__((noinline)) void *look_up_function(void *handle, const char
     void *symbol = real_dlsym()(handle, name);
     // Our own symbols must not make a program believe that a loader is there. The default scope also has the
     // caller's own libraries.
-    if (!symbol || binding_is_agent(symbol)) {
+    if (!symbol || (binding_is_agent(symbol) && function_named(name) < FUNCTION_LIMIT)) {
         void *nearby = handle == RTLD_DEFAULT && caller.dli_fname ? symbol_in(caller.dli_fname, name) : NULL;
         symbol = nearby ? nearby : real_dlsym()(symbol ? RTLD_NEXT : handle, name);
     }

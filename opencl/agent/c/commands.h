@@ -1,7 +1,10 @@
 // Device times. The agent holds an event for each command until it has written that command's times.
 #pragma once
 
+#include <stdlib.h>
+
 #include "binding.h"
+#include "memory.h"
 
 uint64_t commands_next_number(void);
 // commands_track takes over `event`, or retains it if the program has it too.
@@ -16,10 +19,13 @@ void commands_forget(void);
 
 int32_t commands_get_event_info(entry_point real, void *event, uint32_t query, size_t room, void *value, size_t *size);
 
-// An enqueue's event goes to the agent's slot where the program wants none, and also where the program's slot
-// lies in the wait list, which has yet to be recorded.
-static inline bool commands_use_own_slot(const void *slot, const void *wait_list, uint32_t waits) {
-    return !slot || (uintptr_t)slot - (uintptr_t)wait_list < waits * sizeof(void *);
+// A wait list is recorded after the call, which overwrites part of it if the program's event lies in it.
+// commands_save_wait_list then returns a copy, to be freed, and otherwise NULL.
+static inline void *commands_save_wait_list(const void *event, const void *wait_list, uint32_t waits) {
+    size_t size = smaller(waits * sizeof(void *), MAX_DATA);
+    void *copy = unlikely(wait_list && (uintptr_t)event - (uintptr_t)wait_list < size) ? calloc(1, size) : NULL;
+    if (copy) read_safely(copy, wait_list, size);
+    return copy;
 }
 
 static inline void commands_collect_before_query(uint32_t query) {

@@ -152,9 +152,15 @@ int32_t queues_set_property(entry_point real, void *handle, uint64_t properties,
     return status;
 }
 
+// A driver without real profiling, such as the Rusticl of Mesa 22, answers with constants on every queue.
+static bool fakes_times(cl_event event) {
+    cl_ulong queued = 1;
+    return DRIVER(clGetEventProfilingInfo)(event, CL_PROFILING_COMMAND_QUEUED, sizeof queued, &queued, NULL) == CL_SUCCESS && !queued;
+}
+
 int32_t queues_get_profiling_info(entry_point real, void *event, uint32_t query, size_t room, void *value, size_t *size) {
     cl_command_queue handle = LOAD(any_hides_profiling) ? commands_queue_of(event) : NULL;
     struct queue *queue = handle ? find(handle) : NULL;
-    if (queue && queue->hides_profiling) return CL_PROFILING_INFO_NOT_AVAILABLE;
+    if (queue && queue->hides_profiling && !fakes_times(event)) return CL_PROFILING_INFO_NOT_AVAILABLE;
     return ((__typeof__(&clGetEventProfilingInfo))real)(event, query, room, value, size);
 }

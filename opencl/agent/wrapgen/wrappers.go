@@ -190,10 +190,10 @@ func (w wrapper) substitutes() {
 			w.line("%s own_%s = 0;", cTypes[p.Width], p.Name)
 			w.line("%[1]s *passed_%[2]s = %[2]s || !%[3]s ? %[2]s : &own_%[2]s;", cTypes[p.Width], p.Name, w.filler(p).Name)
 		case w.Index("event_wait_list") < 0:
-			w.line("void *own_event = NULL, **passed_event = event;")
+			w.line("void **passed_event = event;")
 		default:
-			w.line("void *own_event = NULL;")
-			w.line("void **passed_event = call.kind && commands_use_own_slot(event, event_wait_list, num_events_in_wait_list) ? &own_event : event;")
+			w.line("void *own_event = NULL, **passed_event = call.kind && !event ? &own_event : event;")
+			w.line("void *saved_wait_list = call.kind ? commands_save_wait_list(event, event_wait_list, num_events_in_wait_list) : NULL;")
 		}
 	}
 }
@@ -243,8 +243,10 @@ func (w wrapper) leave() {
 		}
 	}
 	w.line("    record_commit(at, call.time);")
+	if w.Index("event_wait_list") >= 0 {
+		w.line("    if (unlikely(saved_wait_list)) free(saved_wait_list);")
+	}
 	if w.EnqueuesCommand() {
-		w.line("    if (event && own_event) *(void **)event = own_event;")
 		w.line("    commands_track(queue, timed, event, number, call.time);")
 	}
 	if w.created != "" {
@@ -272,6 +274,9 @@ func (w wrapper) pointee(p api.Param) string {
 		count, pointer = "1", fmt.Sprintf("%s ? (void *)%s : NULL", p.Name, w.passed(p))
 	case api.OutArray, api.OutBlob:
 		count = fmt.Sprintf("(%s && status == CL_SUCCESS ? smaller(%s, *passed_%s) : 0)", p.Name, p.Count, p.Filled)
+	}
+	if p.Name == "event_wait_list" {
+		pointer = "saved_wait_list ? saved_wait_list : event_wait_list"
 	}
 	put := "put_input"
 	if p.Shape.IsOutput() {

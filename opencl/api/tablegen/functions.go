@@ -41,7 +41,7 @@ var (
 	prototype     = regexp.MustCompile(`extern\s+CL_API_ENTRY\s+(\w+)\s*(\*?)\s*CL_API_CALL\s+(cl\w+)\s*\(([^)]*)\)`)
 	declaration   = regexp.MustCompile(`^\s*(\w+)\s*([*\s]*)(\w+)\s*(\[\])?\s*$`)
 	dispatchTable = regexp.MustCompile(`(?s)struct _cl_icd_dispatch\s*\{.*?\}\s*cl_icd_dispatch;`)
-	dispatchEntry = regexp.MustCompile(`\b(cl[A-Z]\w+)\s*;`)
+	dispatchEntry = regexp.MustCompile(`\b(cl[A-Z][[:alnum:]]+)\s*;`)
 	plainTypedef  = regexp.MustCompile(`typedef\s+(?:struct\s+)?(\w+)\s*(\*?)\s*(\w+)\s*;`)
 )
 
