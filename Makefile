@@ -49,11 +49,12 @@ lint: embedded
 	$(GO) vet ./...
 	$(GO) run $(GOLANGCI_LINT) run
 	clang-tidy --quiet $(wildcard opencl/agent/c/*.c) -- $(AGENT_FLAGS)
-	clang-tidy --quiet $(wildcard assets/samples/*/*.c testdata/*.c bench/*.c) -- -D_GNU_SOURCE -Iinclude -Iassets/samples $(WARNINGS)
+	clang-tidy --quiet $(wildcard assets/samples/*/*.c testdata/*.c bench/*/*.c) -- -D_GNU_SOURCE -Iinclude -Iassets/samples $(WARNINGS)
 	shellcheck scripts/setup .ci/run
-	/usr/bin/python3 -m pyflakes testdata/*.py
+	pyflakes3 testdata/*.py bench/*/*.py
+	mypy --cache-dir=build/mypy --strict --ignore-missing-imports testdata/*.py bench/*/*.py
 
-bench: cli
+bench: build
 	@scripts/setup device window test bench
 	$(GO) run ./bench
 

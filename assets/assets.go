@@ -10,9 +10,9 @@ import (
 	"strings"
 )
 
-// Icon is the application's icon, as SVG.
+// Icon is the application's icon, as PNG: drawing an SVG would take a tenth of the start-up time.
 //
-//go:embed icon.svg
+//go:embed icon.png
 var Icon []byte
 
 // The Makefile builds each sample's program into its build folder.

@@ -12,6 +12,7 @@ import (
 	"fyne.io/fyne/v2/container"
 	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
+	"go.uber.org/zap"
 
 	"clscope/app"
 	"clscope/profiler/describe"
@@ -58,7 +59,11 @@ func (w *Window) openSession(path string, beside bool) {
 		w.explorer.reload()
 		return
 	}
-	w.documents.show(string(t.Dir), beside, func() *document { return newSessionView(w, t).doc })
+	w.documents.show(string(t.Dir), beside, func() *document {
+		s := newSessionView(w, t)
+		s.load()
+		return s.doc
+	})
 	w.documents.close(welcomeKey)
 }
 
@@ -79,7 +84,6 @@ func newSessionView(w *Window, t *trace.Trace) *sessionView {
 		title: t.Dir.Name(), icon: theme.ListIcon(), content: container.NewBorder(s.banner, nil, nil, nil, split),
 		shown: s.shown, closed: s.close, find: s.finder.events.focus, findRows: s.finder.rows.focus,
 	}
-	s.load()
 	return s
 }
 
@@ -93,6 +97,10 @@ func (s *sessionView) load() {
 		s.update()
 	})
 	s.loaded = make(chan struct{})
+	opened := time.Now()
+	s.timeline.OnPainted = func() {
+		w.app.Log.Info("painted the timeline", zap.String("session", string(s.trace.Dir)), zap.Duration("after", time.Since(opened)))
+	}
 	s.loading.start(func(ctx context.Context) func() {
 		drawn := time.Now()
 		err := w.app.Follow(ctx, s.trace, func(fraction float64) {

@@ -48,11 +48,11 @@ type Window struct {
 	loadingSource latest
 }
 
-// New builds the window, on the welcome page.
+// New builds the window.
 func New(a *app.App, f fyne.App) *Window {
 	preferences := f.Preferences()
 	f.Settings().SetTheme(look.Theme(preferences.StringWithFallback(themeKey, look.System)))
-	f.SetIcon(fyne.NewStaticResource("clscope.svg", assets.Icon))
+	f.SetIcon(fyne.NewStaticResource("clscope.png", assets.Icon))
 	w := &Window{app: a, fyne: f, main: f.NewWindow("clscope")}
 	w.status, w.output, w.details = newStatusBar(), newOutputPane(), newDetailsPane(w)
 	w.toolbar, w.explorer, w.documents = newToolbar(w), newExplorer(w), newDocuments(w.showWelcome)
@@ -72,7 +72,6 @@ func New(a *app.App, f fyne.App) *Window {
 	})
 	w.main.Resize(fyne.NewSize(float32(preferences.FloatWithFallback(widthKey, 1280)), float32(preferences.FloatWithFallback(heightKey, 720))))
 	w.setMenu()
-	w.showWelcome()
 	w.stateChanged()
 	return w
 }
@@ -80,7 +79,10 @@ func New(a *app.App, f fyne.App) *Window {
 // Run shows the window, with a project or session if the path is not empty, until the user quits.
 func (w *Window) Run(path string) {
 	if path != "" {
-		w.fyne.Lifecycle().SetOnStarted(func() { w.Open(path) })
+		w.Open(path)
+	}
+	if len(w.documents.open) == 0 {
+		w.showWelcome()
 	}
 	w.main.ShowAndRun()
 }

@@ -54,8 +54,7 @@ type Result struct {
 	Stdout, Stderr string
 	Code           int // as a shell reports it
 	Elapsed        time.Duration
-	// PeakMemory is its largest resident size, in bytes.
-	PeakMemory int64
+	PeakMemory     int64
 }
 
 // Run runs a command to its end. The error is only for one that could not be started.
@@ -66,11 +65,15 @@ func Run(command *exec.Cmd) (Result, error) {
 	if err := command.Run(); command.ProcessState == nil {
 		return Result{}, err
 	}
-	r := Result{Stdout: stdout.String(), Stderr: stderr.String(), Code: ExitCode(command), Elapsed: time.Since(start)}
+	return Result{stdout.String(), stderr.String(), ExitCode(command), time.Since(start), PeakMemory(command)}, nil
+}
+
+// PeakMemory returns the largest resident size, in bytes, of a command that has ended.
+func PeakMemory(command *exec.Cmd) int64 {
 	if usage, ok := command.ProcessState.SysUsage().(*syscall.Rusage); ok {
-		r.PeakMemory = usage.Maxrss << 10
+		return usage.Maxrss << 10
 	}
-	return r, nil
+	return 0
 }
 
 // ExitCode returns the code of a command that has ended, as a shell reports it.

@@ -31,6 +31,7 @@ type Cursor struct {
 	unread     []byte // what has been read from there on
 	buffer     []byte
 	readAhead  int
+	passed     int64 // in earlier chunks
 	pointers   [8 * PointerSlots]byte
 	pointersAt uint32 // Committed of the chunk when they were read
 }
@@ -41,6 +42,9 @@ func NewCursor(thread *Thread, latest int64) *Cursor {
 	c.enter(thread.Chunks[0])
 	return c
 }
+
+// Passed returns how many bytes of records a cursor that began at the first has moved past.
+func (c *Cursor) Passed() int64 { return c.passed + int64(c.next) - ChunkHeaderSize }
 
 func (c *Cursor) enter(chunk *Chunk) {
 	c.Broken = c.Broken || (c.Latest != 0 && chunk.BaseTime != c.Time)
@@ -83,6 +87,7 @@ func (c *Cursor) nextInGeneral() bool {
 				c.buffer, c.unread = nil, nil
 				return false
 			}
+			c.passed = c.Passed()
 			c.enter(chunks[c.Chunk.index+1])
 			continue
 		}

@@ -97,7 +97,8 @@ func (t *Trace) dropOpenEvents(th *Thread) {
 	for depth, f := range r.frames {
 		if f.listed && t.mode == Indexed {
 			t.setDuration(f.id, 1, 0)
-			t.trackAt(&th.Calls, depth, CallEvent).add(uint32(f.id))
+			t.End = max(t.End, f.start+1)
+			t.trackAt(&th.Calls, depth, CallEvent).add(uint32(f.id), f.start, f.start+1)
 		}
 	}
 	for len(th.OpenRanges) > 0 {
@@ -127,7 +128,7 @@ func (t *Trace) enter(th *Thread, fields *stream.Fields, listed bool) {
 	if listed {
 		t.Totals.API[function.ID].Calls++
 		if t.mode == Indexed {
-			f.id = CallID(t.calls.add(packedCall{uint64(r.now) | uint64(function.ID)<<timeBits, uint64(t.place(r))}))
+			f.id = CallID(t.calls.add(pack(r.now, function.ID, t.place(r))))
 		}
 	}
 	switch f.role {
@@ -170,7 +171,7 @@ func (t *Trace) leave(th *Thread, fields *stream.Fields) {
 		t.addObjects(th.Process, f, r.now)
 	case status != 0 || !f.listed:
 	case f.role == setsArgument && t.mode == Indexed:
-		t.setArgument(th, f)
+		t.setArgument(th, f.kernel, f.argument, f.id)
 	case f.role == enqueues:
 		t.addCommand(th.Process, f, r.now)
 	case f.role == polling:
@@ -191,11 +192,7 @@ func (t *Trace) countCall(th *Thread, f *frame, depth int, status int32) {
 		return
 	}
 	t.setDuration(f.id, duration, flags)
-	if depth < len(th.Calls) {
-		th.Calls[depth].add(uint32(f.id))
-	} else {
-		t.trackAt(&th.Calls, depth, CallEvent).add(uint32(f.id))
-	}
+	t.trackAt(&th.Calls, depth, CallEvent).add(uint32(f.id), f.start, f.start+duration)
 }
 
 // addPolls folds repeats into the thread's last poll, which then lasts until end.
@@ -208,9 +205,16 @@ func (t *Trace) addPolls(th *Thread, run PollRun, end int64) {
 	total := &t.Totals.API[first.function.ID]
 	total.Calls, total.Timed, total.Total = total.Calls+run.Count, total.Timed+run.Count, total.Total+run.Total
 	total.Min, total.Max = min(total.Min, run.Total/run.Count), max(total.Max, run.Total/run.Count)
-	if t.mode == Indexed {
-		t.polls[first.id] = PollRun{run.Count + 1, run.Total + t.callSpan(first.id).Duration()}
-		t.setDuration(first.id, max(0, end-first.start), flagPolls)
+	if t.mode == TotalsOnly {
+		return
+	}
+	span := t.callSpan(first.id)
+	t.polls[first.id] = PollRun{run.Count + 1, run.Total + span.Duration()}
+	t.setDuration(first.id, end-span.Start, flagPolls)
+	for _, track := range th.Calls {
+		if track.Len() > 0 && track.At(track.Len()-1) == first.id.Event() {
+			track.lengthen(span.Start, span.End, end)
+		}
 	}
 }
 
@@ -228,7 +232,7 @@ func (t *Trace) finishPolls(th *Thread) {
 		f := frame{function: first.function, listed: true, start: max(end, min(t.Relative(chunk.PollEntered), maxTime/2))}
 		if end = f.start; t.mode == Indexed {
 			place := t.calls.at(uint32(first.id)).place()
-			f.id = CallID(t.calls.add(packedCall{uint64(f.start) | uint64(f.function.ID)<<timeBits, uint64(place)}))
+			f.id = CallID(t.calls.add(pack(f.start, f.function.ID, place)))
 		}
 		t.Totals.API[f.function.ID].Calls++
 		r.frames = append(r.frames, f)
@@ -256,5 +260,5 @@ func (t *Trace) endRange(th *Thread) {
 	th.OpenRanges = th.OpenRanges[:depth]
 	r := t.ranges.at(id)
 	r.End, r.Open = th.reader.now, false
-	t.trackAt(&th.Ranges, depth, RangeEvent).add(id)
+	t.trackAt(&th.Ranges, depth, RangeEvent).add(id, r.Start, r.End)
 }

@@ -271,7 +271,8 @@ func (t *Trace) placeCommands() {
 	for _, queue := range t.loader.staleQueues {
 		slices.SortStableFunc(queue.unplaced, func(a, b CommandID) int { return cmp.Compare(t.Command(a).Start, t.Command(b).Start) })
 		for _, id := range queue.unplaced {
-			t.laneFor(queue, t.Command(id)).add(uint32(id))
+			c := t.Command(id)
+			t.laneFor(queue, c).add(uint32(id), c.Start, c.End)
 		}
 		queue.unplaced = nil
 	}
@@ -283,10 +284,8 @@ func (t *Trace) laneFor(queue *Queue, c *Command) *Track {
 		return t.trackAt(&queue.Untimed, 0, CommandEvent)
 	}
 	depth := 0
-	for queue.OutOfOrder && depth < len(queue.Lanes) && queue.Lanes[depth].end > c.Start {
+	for queue.OutOfOrder && depth < len(queue.Lanes) && queue.Lanes[depth].lastNode.End > c.Start {
 		depth++
 	}
-	lane := t.trackAt(&queue.Lanes, depth, CommandEvent)
-	lane.end = max(lane.end, c.End)
-	return lane
+	return t.trackAt(&queue.Lanes, depth, CommandEvent)
 }

@@ -69,17 +69,25 @@ const (
 // packedCall holds start, function and flags in one word, and place on disk and duration in the other.
 type packedCall struct{ head, tail uint64 }
 
-func (c *packedCall) start() int64             { return int64(c.head & maxTime) }
-func (c *packedCall) function() api.FunctionID { return api.FunctionID(uint8(c.head >> timeBits)) }
-func (c *packedCall) place() int64             { return int64(c.tail & maxPlace) }
+func (c packedCall) start() int64             { return int64(c.head & maxTime) }
+func (c packedCall) function() api.FunctionID { return api.FunctionID(uint8(c.head >> timeBits)) }
+func (c packedCall) place() int64             { return int64(c.tail & maxPlace) }
+
+func pack(start int64, function api.FunctionID, place int64) packedCall {
+	return packedCall{uint64(start) | uint64(function)<<timeBits, uint64(place)}
+}
+
+// ended takes a duration of at most longDuration.
+func (c packedCall) ended(duration int64, flags uint64) packedCall {
+	return packedCall{c.head | flags, c.tail&maxPlace | uint64(duration)<<placeBits}
+}
 
 func (t *Trace) setDuration(id CallID, duration int64, flags uint64) {
 	c := t.calls.at(uint32(id))
 	if duration >= longDuration {
 		t.long[id], duration = duration, longDuration
 	}
-	c.head |= flags
-	c.tail = c.tail&maxPlace | uint64(duration)<<placeBits
+	*c = c.ended(duration, flags)
 }
 
 func (t *Trace) callSpan(id CallID) Span {

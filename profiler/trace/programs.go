@@ -130,20 +130,20 @@ func (t *Trace) addKernel(p *Process, fields *stream.Fields, now int64) {
 	t.objects.kernelEpoch++
 }
 
-func (t *Trace) setArgument(th *Thread, f *frame) {
+func (t *Trace) setArgument(th *Thread, handle, argument uint64, call CallID) {
 	r := &th.reader
-	if r.kernelHandle != f.kernel || r.kernelEpoch != t.objects.kernelEpoch {
-		r.kernel, _ = t.kernelAt(th.Process, f.kernel)
-		r.kernelHandle, r.kernelEpoch = f.kernel, t.objects.kernelEpoch
+	if r.kernelHandle != handle || r.kernelEpoch != t.objects.kernelEpoch {
+		r.kernel, _ = t.kernelAt(th.Process, handle)
+		r.kernelHandle, r.kernelEpoch = handle, t.objects.kernelEpoch
 	}
 	k := r.kernel
-	if k == nil || f.argument >= maxArguments {
+	if k == nil || argument >= maxArguments {
 		return
 	}
-	for uint64(len(k.values)) <= f.argument {
+	for uint64(len(k.values)) <= argument {
 		k.values = append(k.values, argumentValue{})
 	}
-	k.values[f.argument].current = f.id.Event()
+	k.values[argument].current = call.Event()
 }
 
 func (k *Kernel) noteDispatch(id CommandID) {

@@ -29,8 +29,8 @@ type loader struct {
 	bytes       int64 // committed in all chunks, for progress
 	bytesRead   int64
 	malformed   int
+	briefs      [briefBatch]stream.Brief
 	nameIDs     map[string]uint32
-	staleTracks []*Track
 	staleQueues []*Queue
 }
 
@@ -68,7 +68,6 @@ func (t *Trace) Refresh(ctx context.Context, progress func(fraction float64)) er
 	for err == nil && len(ready) > 0 {
 		t.Lock()
 		err = t.readBatch(&ready, cutOff)
-		t.summariseTracks()
 		t.Unlock()
 		if err = errors.Join(err, ctx.Err()); progress != nil {
 			progress(min(1, float64(t.loader.bytesRead)/float64(t.loader.bytes)))
@@ -80,15 +79,7 @@ func (t *Trace) Refresh(ctx context.Context, progress func(fraction float64)) er
 		t.finish()
 	}
 	t.placeCommands()
-	t.summariseTracks()
 	return err
-}
-
-func (t *Trace) summariseTracks() {
-	for _, track := range t.loader.staleTracks {
-		track.summarise()
-	}
-	t.loader.staleTracks = t.loader.staleTracks[:0]
 }
 
 // discover finds new streams and chunks, and returns the threads that have a record to read.
@@ -186,12 +177,16 @@ func (t *Trace) readBatch(ready *threadHeap, cutOff int64) error {
 	for budget := batchRecords; budget > 0 && len(*ready) > 0; {
 		th, until := (*ready)[0], min(cutOff-1, ready.secondTime())
 		r := &th.reader
+		before := r.cursor.Passed()
 		for first := true; budget > 0 && r.holding && (first || r.cursor.Time <= until); first = false {
-			t.loader.bytesRead += int64(len(r.cursor.Body)) + 3
 			t.apply(th)
+			for taken := briefBatch; taken == briefBatch; budget -= taken {
+				taken = t.readBriefs(th, until)
+			}
 			r.holding = r.cursor.Next()
 			budget--
 		}
+		t.loader.bytesRead += r.cursor.Passed() - before
 		th.Process.End = max(th.Process.End, r.now)
 		t.End = max(t.End, r.now)
 		if r.holding && r.cursor.Time < cutOff {

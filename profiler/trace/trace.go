@@ -1,7 +1,7 @@
 // Package trace reads a session's streams, also while they are written, into totals and an index of events.
 //
 // The streams of all threads are merged by time, so that one pass can follow handles as they are created and
-// reused. A call costs 16 bytes of index, and 5 more on its track; its arguments stay on disk until they are
+// reused. A call costs 16 bytes of index, and 2 to 6 more on its track; its arguments stay on disk until they are
 // shown. Keeping them in memory was turned down: at 100 million calls that alone would be gigabytes.
 package trace
 

@@ -11,10 +11,19 @@ const (
 type Track struct {
 	trace  *Trace
 	kind   EventKind
-	events column[uint32]
+	length uint32
+	leaves column[leaf]
+	listed column[uint32]
 	levels []column[node]
-	end    int64 // of the latest event, for choosing a lane
-	stale  bool  // has events that the tree may lack
+	// The last leaf stays out of the tree until another begins, so its last event can still grow.
+	last     leaf
+	lastNode node
+}
+
+// leaf says which events a leaf has. Most have consecutive ones, and need no list.
+type leaf struct {
+	first  uint32 // its first event, or where its list starts
+	listed bool
 }
 
 type node struct {
@@ -33,56 +42,96 @@ type Piece struct {
 }
 
 // Len returns the number of events.
-func (tr *Track) Len() int { return int(tr.events.length) }
+func (tr *Track) Len() int { return int(tr.length) }
 
 // At returns the event at a position.
-func (tr *Track) At(position int) Event { return Event{tr.kind, *tr.events.at(uint32(position))} }
+func (tr *Track) At(position int) Event { return Event{tr.kind, tr.index(uint32(position))} }
 
-func (tr *Track) add(index uint32) {
-	if tr.events.add(index)%leafEvents == 0 && !tr.stale {
-		tr.stale = true
-		tr.trace.loader.staleTracks = append(tr.trace.loader.staleTracks, tr)
+func (tr *Track) index(position uint32) uint32 {
+	l := tr.last
+	if position/leafEvents < tr.leaves.length {
+		l = *tr.leaves.at(position / leafEvents)
+	}
+	if l.listed {
+		return *tr.listed.at(l.first + position%leafEvents)
+	}
+	return l.first + position%leafEvents
+}
+
+func (tr *Track) add(index uint32, start, end int64) {
+	tr.addRun(index, 1, node{Span{start, end}, end - start, end - start, 0})
+}
+
+// roomInLeaf returns the most events that the next run may have.
+func (tr *Track) roomInLeaf() int { return int(leafEvents - tr.length%leafEvents) }
+
+// addRun adds consecutive events. The position in their summary counts from the first of them.
+func (tr *Track) addRun(first, count uint32, summary node) {
+	if within := tr.length % leafEvents; within == 0 {
+		tr.beginLeaf(first, summary.Start)
+	} else if tr.last.listed || first != tr.last.first+within {
+		tr.list(first, count)
+	}
+	tr.lastNode.include(summary.Start, summary.End, summary.busy, summary.longest, tr.length+summary.position)
+	tr.length += count
+}
+
+// lengthen moves the end of the last event.
+func (tr *Track) lengthen(start, oldEnd, end int64) {
+	tr.lastNode.include(start, end, end-oldEnd, end-start, tr.length-1)
+}
+
+func (tr *Track) list(index, count uint32) {
+	if !tr.last.listed {
+		first := tr.last.first
+		tr.last = leaf{tr.listed.length, true}
+		for i := range tr.length % leafEvents {
+			tr.listed.add(first + i)
+		}
+	}
+	for i := range count {
+		tr.listed.add(index + i)
 	}
 }
 
-func (tr *Track) single(position uint32) node {
-	var span Span
-	switch index := *tr.events.at(position); tr.kind {
+func (tr *Track) beginLeaf(index uint32, start int64) {
+	if tr.length > 0 {
+		tr.leaves.add(tr.last)
+		tr.addNode(0, tr.lastNode)
+	}
+	tr.last, tr.lastNode = leaf{first: index}, node{Span: Span{start, start}, position: tr.length}
+}
+
+func (tr *Track) addNode(depth int, n node) {
+	if depth == len(tr.levels) {
+		tr.levels = append(tr.levels, column[node]{})
+	}
+	level := &tr.levels[depth]
+	if level.add(n); level.length%fanOut == 0 {
+		parent := *level.at(level.length - fanOut)
+		for i := level.length - fanOut + 1; i < level.length; i++ {
+			child := level.at(i)
+			parent.include(child.Start, child.End, child.busy, child.longest, child.position)
+		}
+		tr.addNode(depth+1, parent)
+	}
+}
+
+func (tr *Track) spanAt(position uint32) Span {
+	switch index := tr.index(position); tr.kind {
 	case CallEvent:
-		span = tr.trace.callSpan(CallID(index))
+		return tr.trace.callSpan(CallID(index))
 	case CommandEvent:
-		span = tr.trace.commands.at(index).Span
-	case RangeEvent:
-		span = tr.trace.ranges.at(index).Span
-	}
-	return node{span, span.Duration(), span.Duration(), position}
-}
-
-func (n *node) merge(other node) {
-	n.Start, n.End, n.busy = min(n.Start, other.Start), max(n.End, other.End), n.busy+other.busy
-	if other.longest > n.longest {
-		n.longest, n.position = other.longest, other.position
+		return tr.trace.commands.at(index).Span
+	default:
+		return tr.trace.ranges.at(index).Span
 	}
 }
 
-// summarise extends the tree. It leaves out the last event, which may be a run of polls that still grows.
-func (tr *Track) summarise() {
-	tr.stale = false
-	children, width, child := tr.events.length-1, uint32(leafEvents), tr.single
-	for depth := 0; children >= width; depth++ {
-		if depth == len(tr.levels) {
-			tr.levels = append(tr.levels, column[node]{})
-		}
-		level := &tr.levels[depth]
-		for first := level.length * width; first+width <= children; first += width {
-			n := child(first)
-			for i := first + 1; i < first+width; i++ {
-				n.merge(child(i))
-			}
-			level.add(n)
-		}
-		children, width = level.length, fanOut
-		child = func(i uint32) node { return *tr.levels[depth].at(i) }
+func (n *node) include(start, end, busy, longest int64, position uint32) {
+	n.Start, n.End, n.busy = min(n.Start, start), max(n.End, end), n.busy+busy
+	if longest > n.longest {
+		n.longest, n.position = longest, position
 	}
 }
 
@@ -96,7 +145,7 @@ func (tr *Track) Scan(window Span, resolution int64, visit func(Piece)) {
 		s.nodes(depth, first, tr.levels[depth].length)
 		first = tr.levels[depth].length * childrenAt(depth)
 	}
-	s.events(first, tr.events.length)
+	s.events(first, tr.length)
 }
 
 func childrenAt(depth int) uint32 {
@@ -141,14 +190,14 @@ func (s *scan) events(first, limit uint32) {
 		}
 	}
 	for i := first; i < limit; i++ {
-		switch n := s.track.single(i); {
+		switch n := s.track.spanAt(i); {
 		case !n.Overlaps(s.window):
 		case count > 0 && max(n.End, joined.End)-min(n.Start, joined.Start) <= s.resolution:
-			joined.merge(n)
+			joined.include(n.Start, n.End, n.Duration(), n.Duration(), i)
 			count++
 		default:
 			flush()
-			joined, count = n, 1
+			joined, count = node{n, n.Duration(), n.Duration(), i}, 1
 		}
 	}
 	flush()

@@ -16,7 +16,7 @@ func TestRecordSizes(t *testing.T) {
 	}
 }
 
-// randomTrack grows in bursts, as a live one does. Lengths and gaps span many orders of magnitude.
+// randomTrack has lengths and gaps that span many orders of magnitude.
 func randomTrack(random *rand.Rand, events int) (*Track, []Span) {
 	t := &Trace{long: map[CallID]int64{}}
 	track, spans, now := &Track{trace: t, kind: CallEvent}, []Span{}, int64(0)
@@ -25,12 +25,11 @@ func randomTrack(random *rand.Rand, events int) (*Track, []Span) {
 		now = start + random.Int64N(1<<random.IntN(12)) + int64(random.IntN(500)/499)<<25
 		id := t.calls.add(packedCall{head: uint64(start)})
 		t.setDuration(CallID(id), now-start, flagReturned)
-		track.add(id)
+		track.add(id, start, now)
 		if spans = append(spans, Span{start, now}); random.IntN(100) == 0 {
-			t.summariseTracks()
+			t.calls.add(packedCall{}) // another thread's
 		}
 	}
-	t.summariseTracks()
 	return track, spans
 }
 

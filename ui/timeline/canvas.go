@@ -1,6 +1,7 @@
 package timeline
 
 import (
+	"encoding/binary"
 	"image"
 	"image/color"
 	"image/draw"
@@ -50,6 +51,14 @@ func (s *surface) fill(area image.Rectangle, c color.RGBA) {
 	}
 	for y := 1; y < area.Dy(); y++ {
 		copy(pixels[y*stride:], first)
+	}
+}
+
+// upright fills one column of pixels, which must lie within the clip's width.
+func (s *surface) upright(x, top, bottom int, c color.RGBA) {
+	pixel := uint32(c.R) | uint32(c.G)<<8 | uint32(c.B)<<16 | 0xff<<24
+	for y := max(top, s.clip.Min.Y); y < min(bottom, s.clip.Max.Y); y++ {
+		binary.LittleEndian.PutUint32(s.image.Pix[y*s.image.Stride+4*x:], pixel)
 	}
 }
 

@@ -111,7 +111,7 @@ func (t *Timeline) keep() {
 
 func (t *Timeline) frame() {
 	if t.measured.Duration() > 0 {
-		t.view.frame(t.measured, 0.9)
+		t.Frame(t.measured)
 	} else if t.selection.Kind != 0 {
 		t.view.frame(t.spanOf(t.selection), 0.5)
 	}

@@ -54,6 +54,10 @@ func (t *Timeline) paint(width, height int) image.Image {
 	p.ruler()
 	p.rows()
 	p.overlays()
+	if painted := t.OnPainted; t.complete && painted != nil {
+		t.OnPainted = nil
+		painted()
+	}
 	return s.image
 }
 
@@ -223,13 +227,17 @@ func (p *painter) gather(piece trace.Piece, event trace.Event) {
 // busy, and a paler part above keeps the briefest event visible.
 func (p *painter) density(top float64) {
 	high, low := p.y(top+1), p.y(top+laneHeight-1)
+	var last, pale, deep color.RGBA
 	for i, c := range p.columns {
 		if c.event.Kind == 0 {
 			continue
 		}
 		x, colour := p.plot.Min.X+i, p.colour(c.event)
 		solid := max(p.px(2), int(math.Round(min(1, c.busy/p.perPixel)*float64(low-high))))
-		p.fill(image.Rect(x, high, x+1, low-solid), mix(p.background, colour, 140))
-		p.fill(image.Rect(x, low-solid, x+1, low), mix(colour, p.ink, 25))
+		if colour != last {
+			last, pale, deep = colour, mix(p.background, colour, 140), mix(colour, p.ink, 25)
+		}
+		p.upright(x, high, low-solid, pale)
+		p.upright(x, low-solid, low, deep)
 	}
 }

@@ -24,11 +24,14 @@ type Timeline struct {
 	OnSelected func(trace.Event)
 	// OnCopy is called for Ctrl+C.
 	OnCopy func()
+	// OnPainted is called once, when the whole of a finished trace has been painted.
+	OnPainted func()
 
-	trace  *trace.Trace
-	layout layout
-	view   viewport
-	scroll float64
+	trace    *trace.Trace
+	layout   layout
+	view     viewport
+	scroll   float64
+	complete bool // the layout is that of the finished trace
 
 	selection     trace.Event
 	before, after []trace.Event // what the selection is linked to
@@ -66,7 +69,7 @@ func (t *Timeline) CreateRenderer() fyne.WidgetRenderer { return widget.NewSimpl
 func (t *Timeline) Update() {
 	t.trace.RLock()
 	t.layout.build(t.trace)
-	t.view.end = t.trace.End
+	t.view.end, t.complete = t.trace.End, t.trace.Complete
 	t.trace.RUnlock()
 	t.scrollTo(t.scroll)
 }
@@ -115,8 +118,11 @@ func (t *Timeline) ShowAll() {
 	t.Refresh()
 }
 
-// Window returns the stretch of time in sight.
-func (t *Timeline) Window() trace.Span { return t.view.window().span() }
+// Frame zooms to a stretch of time.
+func (t *Timeline) Frame(span trace.Span) {
+	t.view.frame(span, 0.9)
+	t.Refresh()
+}
 
 func (t *Timeline) spanOf(e trace.Event) trace.Span {
 	t.trace.RLock()
