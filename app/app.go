@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/adrg/xdg"
 	"go.uber.org/zap"
@@ -117,11 +119,17 @@ func reason(err error) error {
 	return err
 }
 
+// sentence makes one of a Go error's text.
+func sentence(text string) string {
+	first, size := utf8.DecodeRuneInString(text)
+	return string(unicode.ToUpper(first)) + strings.TrimSuffix(text[size:], ".") + "."
+}
+
 // Explain logs an error, and returns it in the form that users are shown.
 func (a *App) Explain(err error) *Failure {
 	failure, ok := errors.AsType[*Failure](err)
 	if !ok {
-		failure = fail(ExitOwnFailure, "", "%v", err)
+		failure = fail(ExitOwnFailure, "", "%s", sentence(err.Error()))
 	}
 	a.Log.Error(failure.Cause, zap.String("remedy", failure.Remedy))
 	return failure

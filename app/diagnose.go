@@ -18,8 +18,6 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
-
-	"clscope/opencl/agent"
 )
 
 const listLibrariesTimeout = 10 * time.Second
@@ -29,7 +27,6 @@ type programFile struct {
 	path        string
 	isELF       bool
 	machine     elf.Machine
-	is32Bit     bool
 	interpreter string   // the dynamic linker, or a script's interpreter
 	arguments   []string // of a script's interpreter
 }
@@ -52,7 +49,7 @@ func inspect(path string) programFile {
 			program.interpreter, program.arguments = words[0], words[1:]
 		}
 	} else if binary, err := elf.NewFile(file); err == nil {
-		program.isELF, program.machine, program.is32Bit = true, binary.Machine, binary.Class == elf.ELFCLASS32
+		program.isELF, program.machine = true, binary.Machine
 		for _, segment := range binary.Progs {
 			if segment.Type == elf.PT_INTERP {
 				name, _ := io.ReadAll(io.LimitReader(segment.Open(), unix.PathMax))
@@ -78,8 +75,8 @@ func checkWorkingDirectory(dir string) error {
 	return nil
 }
 
-func (p programFile) checkWordSize() error {
-	if p.machine == elf.EM_386 && runtime.GOARCH == "amd64" && !agent.Has32Bit() {
+func (p programFile) checkWordSize(has32BitAgent bool) error {
+	if p.machine == elf.EM_386 && runtime.GOARCH == "amd64" && !has32BitAgent {
 		return fail(ExitCannotStart, "Install the package gcc-multilib, and build clscope again with make.",
 			"%s is a 32-bit program, and this clscope was built without its 32-bit agent.", p.path)
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -133,5 +134,17 @@ func TestRecentProjects(t *testing.T) {
 	}
 	if recent := a.Recent(); !slices.Equal(recent, []string{first.Path, second.Path}) {
 		t.Errorf("%v", recent)
+	}
+}
+
+func TestWithoutThe32BitAgentUsersAreToldWhatToInstall(t *testing.T) {
+	if runtime.GOARCH != "amd64" {
+		t.Skip("only x86-64 runs 32-bit programs")
+	}
+	path := filepath.Join(t.TempDir(), "opener")
+	must(t, testbed.Compile(path, "testdata/opener.c", "-m32"))
+	must(t, inspect(path).checkWordSize(true))
+	if err := inspect(path).checkWordSize(false); err == nil || !strings.Contains(err.Error(), "gcc-multilib") {
+		t.Errorf("got %v", err)
 	}
 }

@@ -148,7 +148,7 @@ SCENARIO(ranges) {
 
 SCENARIO(command_buffer) {
     struct rig r = set_up();
-#define EXTENSION(name) __typeof__(&name) name##_ = clGetExtensionFunctionAddressForPlatform(r.platform, #name)
+#define EXTENSION(name) __typeof__(&(name)) name##_ = clGetExtensionFunctionAddressForPlatform(r.platform, #name)
     EXTENSION(clCreateCommandBufferKHR);
     EXTENSION(clCommandNDRangeKernelKHR);
     EXTENSION(clFinalizeCommandBufferKHR);

@@ -50,7 +50,7 @@ type callTable struct {
 
 func newCallTable(s *sessionView) *callTable {
 	c := &callTable{session: s, view: lines.NewView(), count: look.NewHint("", false)}
-	c.text = newEntry(`Filter by function, kernel, argument, or "` + query.FailedWord + `"`)
+	c.text = newEntry(`Filter by name, argument, "` + query.FailedWord + `"`)
 	c.text.OnChanged = func(text string) { c.setFilter(query.Filter{Text: text, Scope: c.filter.Scope}) }
 	c.text.OnSubmitted, c.text.escape = func(string) { look.Focus(c.view) }, func() { c.text.SetText("") }
 	c.scope = widget.NewButtonWithIcon("", theme.CancelIcon(), func() { c.setScope(query.Scope{}) })
@@ -61,7 +61,7 @@ func newCallTable(s *sessionView) *callTable {
 		s.timeline.Reveal(false)
 	}
 	c.view.OnActivated = func(row int) { s.goTo(c.callAt(row).Event()) }
-	bar := container.NewBorder(nil, nil, c.scope, look.Width(190, c.count.RichText), c.text)
+	bar := container.NewBorder(nil, nil, c.scope, look.Width(170, c.count.RichText), c.text)
 	c.content = container.NewBorder(container.NewHScroll(container.NewPadded(bar)), nil, nil, nil, c.view)
 	return c
 }
@@ -181,13 +181,16 @@ func (c *callTable) rows(first, count int) (rows []lines.Row) {
 	for i := first; i < first+count; i++ {
 		id := c.callAt(i)
 		call, text := t.Call(id), c.session.describer.Call(id)
-		result, arguments := text.Result, text.ArgumentLine()
-		if call.Failed {
+		duration, result, arguments := units.Microsecond.Number(call.Duration(), 3), text.Result, text.ArgumentLine()
+		switch {
+		case call.InFlight:
+			duration = "–"
+		case call.Failed:
 			result, arguments = "failed", text.Result+"  "+arguments
-		} else if call.Polls.Count > 0 {
+		case call.Polls.Count > 0:
 			arguments = "×" + humanize.Comma(call.Polls.Count) + "  " + arguments
 		}
-		row := c.columns.Row(humanize.Comma(int64(id)+1), units.Millisecond.Number(call.Start, 3), units.Microsecond.Number(call.Duration(), 3),
+		row := c.columns.Row(humanize.Comma(int64(id)+1), units.Millisecond.Number(call.Start, 3), duration,
 			strconv.Itoa(int(t.ThreadOf(id).TID)), call.Function.Name, result, arguments)
 		for _, column := range []int{numberColumn, threadColumn, resultColumn} {
 			row.Spans[column].Colour = look.Muted

@@ -12,6 +12,7 @@ import (
 
 	"clscope/app"
 	"clscope/session"
+	_ "clscope/ui/quiet" // until CaptureFyneLog
 )
 
 // CheckDisplay explains a missing display, at which Fyne would panic.

@@ -51,7 +51,7 @@ func newFindBar(s *sessionView) *findBar {
 			look.Focus(tl)
 		})
 	}
-	left := container.NewHBox(look.Width(90, f.rows), look.Width(130, f.events),
+	left := container.NewHBox(look.Width(82, f.rows), look.Width(106, f.events),
 		button(theme.NavigateBackIcon(), func() { f.next(true) }), button(theme.NavigateNextIcon(), func() { f.next(false) }))
 	right := container.NewHBox(button(theme.ZoomOutIcon(), func() { tl.Zoom(1 / timeline.ZoomStep) }),
 		button(theme.ZoomInIcon(), func() { tl.Zoom(timeline.ZoomStep) }), button(theme.ZoomFitIcon(), tl.ShowAll))

@@ -100,7 +100,7 @@ func (w *Window) execute(run *app.Run, progress *task) {
 		case err != nil:
 			w.fail("Cannot profile", err)
 		default:
-			w.status.say(fmt.Sprintf("The program %s. The session is %s.", exit, run.Dir().Name()))
+			w.status.say(fmt.Sprintf("%s: the program %s.", run.Dir().Name(), exit))
 		}
 	})
 }

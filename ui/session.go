@@ -127,6 +127,7 @@ func (s *sessionView) loadEnded(err error) {
 	for _, notice := range summary.Notices(s.trace) {
 		fmt.Fprintln(os.Stderr, "clscope:", notice)
 	}
+	s.window.status.say(fmt.Sprintf("%s: the program %s. %s.", s.trace.Dir.Name(), summary.Outcome(s.trace), summary.Headline(s.trace)))
 	// Such a session has nothing to show but the reason.
 	if s.trace.CallCount() == 0 {
 		s.tabs.SelectIndex(len(s.tabs.Items) - 1)

@@ -68,7 +68,7 @@ func Open(name string) (Library, error) {
 	cName := C.CString(name)
 	defer C.free(unsafe.Pointer(cName))
 	var l Library
-	if message := C.try_open(cName, &l.handle); message != nil {
+	if message := C.try_open(cName, &l.handle); message != nil { //nolint:gocritic // it objects to what cgo generates
 		return l, errors.New(C.GoString(message))
 	}
 	return l, nil

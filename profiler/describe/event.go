@@ -98,7 +98,12 @@ func (d *Describer) describeCall(details *Details, id trace.CallID) {
 	} else if c, err := d.decode(id); err == nil {
 		details.Program = c.program()
 	}
-	details.add("Call", append(outcome, spanFields(call.Span)...)...)
+	if call.InFlight {
+		outcome = append(outcome, field("Start", units.Time(call.Start)), field("Until the end", units.Duration(call.Duration())))
+	} else {
+		outcome = append(outcome, spanFields(call.Span)...)
+	}
+	details.add("Call", outcome...)
 	details.add("Arguments", text.Arguments...)
 	details.add("Waits for", d.commandLinks(d.awaited(id))...)
 }

@@ -77,6 +77,8 @@ func (t *Trace) Refresh(ctx context.Context, progress func(fraction float64)) er
 	defer t.Unlock()
 	if t.Complete = final && err == nil; t.Complete {
 		t.finish()
+	} else if err == nil {
+		t.extendOpenEvents(cutOff)
 	}
 	t.placeCommands()
 	return err
@@ -206,14 +208,14 @@ func (t *Trace) finish() {
 	for _, p := range t.Processes {
 		t.finishCommands(p)
 	}
-	// A call in flight lasted until its process died, which is only known for a run of one process.
-	if len(t.Processes) == 1 && t.hasOpenEvents() {
-		t.End = max(t.End, min(t.Relative(t.Manifest.EndClock), maxTime))
-	}
+	t.extendOpenEvents(t.Manifest.EndClock)
 }
 
-func (t *Trace) hasOpenEvents() bool {
-	return slices.ContainsFunc(t.loader.threads, func(th *Thread) bool { return len(th.reader.frames)+len(th.OpenRanges) > 0 })
+// extendOpenEvents lets the trace last until then if a call or range is open, so that a hang shows its length.
+func (t *Trace) extendOpenEvents(clock int64) {
+	if slices.ContainsFunc(t.loader.threads, func(th *Thread) bool { return len(th.reader.frames)+len(th.OpenRanges) > 0 }) {
+		t.End = max(t.End, min(t.Relative(clock), maxTime))
+	}
 }
 
 // threadHeap has the thread with the oldest unread record on top.

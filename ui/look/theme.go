@@ -48,7 +48,6 @@ var colours = map[fyne.ThemeColorName]struct{ light, dark uint32 }{
 	theme.ColorNameOverlayBackground:   {0xffffff, 0x23272f},
 	theme.ColorNameError:               {0xc62f2f, 0xff7b72},
 	theme.ColorNameWarning:             {0xa15c00, 0xf0b354},
-	theme.ColorNameShadow:              {0xe3e6ec, 0x14171c},
 	Panel:                              {0xf2f4f8, 0x23272f},
 	Stripe:                             {0xf8f9fb, 0x1f232b},
 	Muted:                              {0x626b7c, 0x98a1b3},
@@ -85,6 +84,10 @@ func (t ideTheme) Color(name fyne.ThemeColorName, variant fyne.ThemeVariant) col
 		variant = theme.VariantLight
 	case Dark:
 		variant = theme.VariantDark
+	}
+	// Fyne also draws its dividers in this colour, and its own makes them heavy in the light theme.
+	if name == theme.ColorNameShadow && variant != theme.VariantDark {
+		return color.NRGBA{0x20, 0x30, 0x50, 0x24}
 	}
 	pair, ours := colours[name]
 	if !ours {

@@ -87,13 +87,10 @@ func Show(object fyne.CanvasObject, shown bool) {
 	}
 }
 
-// Focus gives a widget the keyboard, if it is in a window.
-func Focus(target interface {
-	fyne.Focusable
-	fyne.CanvasObject
-}) {
-	if c := fyne.CurrentApp().Driver().CanvasForObject(target); c != nil {
-		c.Focus(target)
+// Focus gives a widget the keyboard. Fyne cannot tell a widget's window until it has been drawn, but there is only one.
+func Focus(target fyne.Focusable) {
+	for _, window := range fyne.CurrentApp().Driver().AllWindows() {
+		window.Canvas().Focus(target)
 	}
 }
 

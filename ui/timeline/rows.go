@@ -96,7 +96,7 @@ func (l *layout) build(t *trace.Trace) {
 
 func (l *layout) addGroup(label string, owner any, rows []row) {
 	matches := func(text string) bool { return strings.Contains(strings.ToLower(text), strings.ToLower(l.filter)) }
-	rows = slices.DeleteFunc(rows, func(r row) bool { return len(r.lanes) == 0 || !(matches(r.label) || matches(label)) })
+	rows = slices.DeleteFunc(rows, func(r row) bool { return len(r.lanes) == 0 || (!matches(r.label) && !matches(label)) })
 	if len(rows) == 0 {
 		return
 	} else if l.collapsed[owner] {

@@ -154,9 +154,9 @@ static __attribute__((noinline)) void *look_up_function(void *handle, const char
     return wrap ? binding_wrap(name, found) : found;
 }
 
-// The real dlsym takes its caller from the return address, so the last line must stay a tail call.
+// The real dlsym takes its caller from the return address, so the last line must stay a tail call (-O2).
 // Sanitizers come here before they can intercept anything, so that path calls no string function.
-EXPORT __attribute__((optimize("O2"))) void *dlsym(void *handle, const char *name) {
+EXPORT void *dlsym(void *handle, const char *name) {
     if (handle != RTLD_NEXT && name[0] == 'c' && name[1] == 'l' && name[2] >= 'A' && name[2] <= 'Z')
         return look_up_function(handle, name, __builtin_return_address(0));
     return real_dlsym()(handle, name);

@@ -32,4 +32,4 @@ static inline entry_point binding_next(uint32_t function) {
 }
 
 // DRIVER(clFoo)(...) makes a call of the agent's own, which is never recorded.
-#define DRIVER(name) ((__typeof__(&name))binding_driver(FUNCTION_##name))
+#define DRIVER(name) ((__typeof__(&(name)))binding_driver(FUNCTION_##name))

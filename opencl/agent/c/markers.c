@@ -18,7 +18,8 @@ EXPORT void clscope_agent_range_begin(const char *name) {
 }
 
 EXPORT void clscope_agent_range_end(void) {
-    if (!depth || --depth >= MAX_DEPTH) return;
+    if (!depth) return;
+    if (--depth >= MAX_DEPTH) return;
     if (recorded & 1 && !control_has(NOT_STARTED | STOPPED)) {
         uint64_t time;
         uint8_t *at = record_start_now(RECORD_RANGE_END, &time);

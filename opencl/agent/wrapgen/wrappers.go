@@ -92,25 +92,25 @@ func (w wrapper) callReal(argument func(api.Param) string) string {
 }
 
 func (w wrapper) entryPoints() {
-	forward := func(head, real string) {
-		fmt.Fprintf(w, "%s { %s }\n", head, w.returning(fmt.Sprintf("traced_%s(%s)", w.Name, w.join(name, real))))
+	traced := func(target string) string {
+		return w.returning(fmt.Sprintf("traced_%s(%s)", w.Name, w.join(name, target)))
 	}
 	// The second meeting with a call is the common case in a route, so it is passed on without a stack frame.
 	for route := range routes {
-		fmt.Fprintf(w, "static %s route%d_%s(%s) {\n", w.returnType(), route, w.Name, w.declarations())
+		fmt.Fprintf(w.Builder, "static %s route%d_%s(%s) {\n", w.returnType(), route, w.Name, w.declarations())
 		w.line("entry_point real = routes[%d][%d];", w.ID, route)
 		w.line("if (call_is_forwarded(%d, real)) %s", w.ID, w.returning(w.callReal(name)))
-		w.line("%s\n}", w.returning(fmt.Sprintf("traced_%s(%s)", w.Name, w.join(name, "real"))))
+		w.line("%s\n}", traced("real"))
 	}
 	if w.ID < api.FirstExtension {
 		head := fmt.Sprintf("EXPORT %s exported_%s(%s)", w.returnType(), w.Name, w.declarations())
-		fmt.Fprintf(w, "%s __asm__(%q);\n", head, w.Name)
-		forward(head, fmt.Sprintf("binding_next(%d)", w.ID))
+		fmt.Fprintf(w.Builder, "%s __asm__(%q);\n", head, w.Name)
+		fmt.Fprintf(w.Builder, "%s { %s }\n", head, traced(fmt.Sprintf("binding_next(%d)", w.ID)))
 	}
 }
 
 func (w wrapper) traced() {
-	fmt.Fprintf(w, "\nstatic __attribute__((noinline)) %s traced_%s(%s) {\n", w.returnType(), w.Name, w.join(declaration, "entry_point real"))
+	fmt.Fprintf(w.Builder, "\nstatic __attribute__((noinline)) %s traced_%s(%s) {\n", w.returnType(), w.Name, w.join(declaration, "entry_point real"))
 	w.line("struct call call;")
 	w.line("call_open(&call, %d, real, %t);", w.ID, w.ShapesObjects())
 	w.line("int32_t status = CL_SUCCESS;")
@@ -274,6 +274,7 @@ func (w wrapper) pointee(p api.Param) string {
 		count, pointer = "1", fmt.Sprintf("%s ? (void *)%s : NULL", p.Name, w.passed(p))
 	case api.OutArray, api.OutBlob:
 		count = fmt.Sprintf("(%s && status == CL_SUCCESS ? smaller(%s, *passed_%s) : 0)", p.Name, p.Count, p.Filled)
+	default:
 	}
 	if p.Name == "event_wait_list" {
 		pointer = "saved_wait_list ? saved_wait_list : event_wait_list"
