@@ -179,11 +179,14 @@ func (t *Trace) readBatch(ready *threadHeap, cutOff int64) error {
 	for budget := batchRecords; budget > 0 && len(*ready) > 0; {
 		th, until := (*ready)[0], min(cutOff-1, ready.secondTime())
 		r := &th.reader
-		before := r.cursor.Passed()
+		before, briefsUntil := r.cursor.Passed(), until
+		if t.mode == TotalsOnly {
+			briefsUntil = cutOff - 1 // sums need no order
+		}
 		for first := true; budget > 0 && r.holding && (first || r.cursor.Time <= until); first = false {
 			t.apply(th)
-			for taken := briefBatch; taken == briefBatch; budget -= taken {
-				taken = t.readBriefs(th, until)
+			for taken := briefBatch; taken == briefBatch && budget > 0; budget -= taken {
+				taken = t.readBriefs(th, briefsUntil)
 			}
 			r.holding = r.cursor.Next()
 			budget--
