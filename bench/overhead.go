@@ -105,9 +105,14 @@ func (b *bench) threads() {
 	for _, count := range counts {
 		programs = append(programs, []string{program, strconv.Itoa(count), strconv.Itoa(calls / count)})
 	}
+	var single float64
 	for i, results := range b.compare(b.tracers[:peer], rounds, programs...) {
 		ns := figures(results, "call_ns")
-		fmt.Printf("%d threads: clscope adds %.1f ns per call\n", counts[i], ns[ours]-ns[alone])
+		added := ns[ours] - ns[alone]
+		if i == 0 {
+			single = added
+		}
+		fmt.Printf("on %d threads clscope adds %.1f ns per call: %.2f times as much as on one\n", counts[i], added, added/single)
 	}
 }
 

@@ -230,6 +230,7 @@ func (s *sessionView) choose(e trace.Event) {
 	s.window.main.Canvas().Focus(focused)
 	s.timeline.Select(e)
 	s.calls.reveal(e)
+	s.window.details.fields.Select(-1)
 	s.window.details.fields.ScrollToTop()
 	s.window.details.show(s, e)
 }

@@ -29,6 +29,11 @@ func (r *threadReader) advance() bool {
 	return r.holding
 }
 
+// holdsPlainReturn reports whether the next record is one that no other thread's depends on.
+func (r *threadReader) holdsPlainReturn() bool {
+	return r.cursor.Kind == stream.Leave && len(r.frames) > 0 && r.frames[len(r.frames)-1].role < enqueues
+}
+
 // frame is a call that has not returned.
 type frame struct {
 	function *api.Function

@@ -183,7 +183,7 @@ func (t *Trace) readBatch(ready *threadHeap, cutOff int64) error {
 		if t.mode == TotalsOnly {
 			briefsUntil = cutOff - 1 // sums need no order
 		}
-		for first := true; budget > 0 && r.holding && (first || r.cursor.Time <= until); first = false {
+		for first := true; budget > 0 && r.holding && (first || r.cursor.Time <= until || r.holdsPlainReturn()); first = false {
 			t.apply(th)
 			for taken := briefBatch; taken == briefBatch && budget > 0; budget -= taken {
 				taken = t.readBriefs(th, briefsUntil)

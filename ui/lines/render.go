@@ -102,7 +102,9 @@ func (r *renderer) spans(spans []Span, y float32) {
 		}
 		// A heading may have more characters than its room, or fewer, so it loses only what cannot fit.
 		if keep := min(len(characters), to-from); span.Room == 0 {
-			characters = characters[from:to]
+			if characters = characters[from:to]; to < room {
+				characters[len(characters)-1] = '…'
+			}
 		} else if to-from < room && from > 0 {
 			characters = characters[len(characters)-keep:]
 		} else if to-from < room {

@@ -94,7 +94,7 @@ func (p *painter) ruler() {
 	}
 	p.text(image.Rect(p.px(8), 0, p.plot.Min.X, p.plot.Min.Y), corner, regular, p.muted)
 	p.clip = image.Rect(p.plot.Min.X, 0, width, p.plot.Max.Y)
-	for tick := max(base, span.Start/step*step); tick <= span.End; tick += step {
+	for tick := max(base, (span.Start+step-1)/step*step); tick <= span.End; tick += step {
 		x := int(p.x(tick))
 		p.fill(image.Rect(x, p.px(6), x+1, p.plot.Min.Y), mix(p.rule, p.muted, 90))
 		p.fill(image.Rect(x, p.plot.Min.Y, x+1, p.plot.Max.Y), mix(p.background, p.rule, 130))
