@@ -9,7 +9,7 @@
 #include "helper.h"
 
 enum {
-    PATIENCE_MS = 20,
+    PATIENCE_MS = 50,
     // After so many timeouts in a row, the driver is taken to be such a one.
     MAX_TIMEOUTS = 3,
     // An idle collector ends, since a process lives as long as any of its threads.
