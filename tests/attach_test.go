@@ -178,8 +178,9 @@ func Test32BitProgram(t *testing.T) {
 
 func TestSanitizedProgram(t *testing.T) {
 	host := compile(t, "sanitized", "processes", "-fsanitize=address", "-lOpenCL")
-	env := staged(t, "").with("ASAN_OPTIONS=detect_leaks=0")
-	expectSimple(t, profile(t, env, host, "simple"), 1)
+	expectSimple(t, profile(t, staged(t, "").with("ASAN_OPTIONS=detect_leaks=0"), host, "simple"), 1)
+	// The test driver frees nothing, which LeakSanitizer must still be able to tell.
+	contains(t, profileWith(t, staged(t, ""), nil, host, "simple").Stderr, "LeakSanitizer: detected memory leaks")
 }
 
 func TestExtensionFunctionsReachTheirOwnPlatform(t *testing.T) {

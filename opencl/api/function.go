@@ -99,7 +99,7 @@ func (f *Function) EnqueuesCommand() bool { return enqueues[f.ID] }
 // ShapesObjects reports whether later records make no sense without this call, which is then kept
 // in the trace even when the user leaves it out.
 func (f *Function) ShapesObjects() bool {
-	return strings.HasPrefix(f.Name, "clCreate") || strings.HasSuffix(f.Name, "Program") || f.Name == "clCloneKernel"
+	return strings.HasPrefix(f.Name, "clCreate") || slices.Contains([]string{"clBuildProgram", "clCompileProgram", "clLinkProgram", "clCloneKernel"}, f.Name)
 }
 
 var (

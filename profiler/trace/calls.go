@@ -68,7 +68,7 @@ var roles = func() (roles [api.FunctionLimit]role) {
 			roles[f.ID] = setsArgument
 		case f.EnqueuesCommand():
 			roles[f.ID] = enqueues
-		case f.ShapesObjects() && !strings.HasPrefix(f.Name, "clRe"), f.Name == "clGetPlatformIDs", f.Name == "clGetDeviceIDs":
+		case f.ShapesObjects(), f.Name == "clGetPlatformIDs", f.Name == "clGetDeviceIDs":
 			roles[f.ID] = makesObjects
 		}
 	}

@@ -192,7 +192,6 @@ func (t *Trace) readBatch(ready *threadHeap, cutOff int64) error {
 			budget--
 		}
 		t.loader.bytesRead += r.cursor.Passed() - before
-		th.Process.End = max(th.Process.End, r.now)
 		t.End = max(t.End, r.now)
 		if r.holding && r.cursor.Time < cutOff {
 			heap.Fix(ready, 0)

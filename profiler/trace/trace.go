@@ -62,8 +62,6 @@ type Process struct {
 	Threads []*Thread
 	Devices []*Device
 	Modules []Module
-	// End is the time of its last record.
-	End int64
 
 	file     *stream.File
 	started  int64
