@@ -3,6 +3,7 @@ package ui
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"fyne.io/fyne/v2"
@@ -73,8 +74,6 @@ func (e *keyedEntry) focus() {
 // ask shows a dialog whose last choice is the main one, which Enter in any of the entries also makes.
 func (w *Window) ask(title string, content fyne.CanvasObject, entries []*keyedEntry, choices ...choice) {
 	d := dialog.NewCustomWithoutButtons(title, look.Width(dialogWidth, content), w.main)
-	w.dialogs++
-	d.SetOnClosed(func() { w.dialogs-- })
 	var buttons []fyne.CanvasObject
 	var main *keyedButton
 	for _, c := range choices {
@@ -91,6 +90,7 @@ func (w *Window) ask(title string, content fyne.CanvasObject, entries []*keyedEn
 		buttons = append(buttons, main)
 	}
 	main.Importance = widget.HighImportance
+	w.track(d, main)
 	d.SetButtons(buttons)
 	d.Show()
 	d.Resize(d.MinSize()) // wrapped text knows its height only once it has its width
@@ -101,6 +101,12 @@ func (w *Window) ask(title string, content fyne.CanvasObject, entries []*keyedEn
 	if len(entries) > 0 {
 		entries[0].focus()
 	}
+}
+
+// track sends a dialog's keys to its main button for as long as it is open.
+func (w *Window) track(d dialog.Dialog, main *keyedButton) {
+	w.dialogs = append(w.dialogs, main)
+	d.SetOnClosed(func() { w.dialogs = slices.DeleteFunc(w.dialogs, func(b *keyedButton) bool { return b == main }) })
 }
 
 func paragraph(text string) *widget.Label {
@@ -167,6 +173,10 @@ func (w *Window) browse(label string, folder bool, start func() string, chosen f
 		if location, err := storage.ListerForURI(storage.NewFileURI(nearestFolder(start()))); err == nil {
 			d.SetLocation(location)
 		}
+		// Enter and Esc must not reach a dialog of ours that lies under this one.
+		cover := &keyedButton{escape: d.Hide}
+		cover.ExtendBaseWidget(cover)
+		w.track(d, cover)
 		d.Show()
 		d.SetView(dialog.ListView)
 		d.Resize(w.main.Canvas().Size().Subtract(fyne.NewSize(240, 140)))

@@ -16,7 +16,7 @@ import (
 // item makes a menu entry. Its shortcut works whatever has the focus, but not under a dialog.
 func (w *Window) item(label string, key fyne.KeyName, action func()) *fyne.MenuItem {
 	item := fyne.NewMenuItem(label, func() {
-		if w.dialogs == 0 {
+		if len(w.dialogs) == 0 {
 			action()
 		}
 	})

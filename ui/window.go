@@ -34,7 +34,7 @@ type Window struct {
 	run      *app.Run         // nil unless a program is being profiled
 	paused   bool             // its recording
 	onEnded  func()           // what to do once that run has ended
-	dialogs  int              // how many are open
+	dialogs  []*keyedButton   // the main button of each that is open
 	// previousSession is the one that was in front before the present one.
 	previousSession session.Dir
 
@@ -64,6 +64,12 @@ func New(a *app.App, f fyne.App) *Window {
 	w.main.SetContent(container.NewBorder(w.toolbar.content, w.status.content, nil, nil, all))
 	w.main.SetPadded(false)
 	w.main.SetMaster()
+	// A click beside a dialog takes the focus from it.
+	w.main.Canvas().SetOnTypedKey(func(e *fyne.KeyEvent) {
+		if len(w.dialogs) > 0 {
+			w.dialogs[len(w.dialogs)-1].TypedKey(e)
+		}
+	})
 	w.main.SetCloseIntercept(w.quit)
 	w.main.SetOnDropped(func(_ fyne.Position, dropped []fyne.URI) {
 		for _, uri := range dropped {
