@@ -2,7 +2,7 @@
 //
 // LETTER, defined when it is built, tells its copies apart. TEST_DRIVER_STAGE picks a fault: of every second
 // command's times (zero, backwards, too-long, unavailable, aborted), of the clock (drift, jump), or of the
-// driver itself (crash-at-load, hang-at-load, crash-in-build).
+// driver itself (lagging, crash-at-load, hang-at-load, crash-in-build).
 #include <signal.h>
 #include <stdint.h>
 #include <time.h>
@@ -23,10 +23,12 @@ struct object {
     cl_command_queue_properties properties;
     cl_ulong stamps[4];
     cl_int state, profiling;
+    unsigned polls;
     char name[32];
 };
 
 static cl_icd_dispatch dispatch;
+static struct object *newest_event;
 static struct object platform = {.dispatch = &dispatch}, devices[2] = {{.dispatch = &dispatch, .name = "Test " LETTER "0"}, {.dispatch = &dispatch, .name = "Test " LETTER "1"}};
 
 static int staged(const char *fault) {
@@ -66,7 +68,8 @@ QUERY(object_info) {
     ANSWER(CL_KERNEL_PROGRAM, void *, object->program);
     ANSWER(CL_KERNEL_NUM_ARGS, cl_uint, 2);
     ANSWER(CL_EVENT_COMMAND_QUEUE, void *, object->queue);
-    ANSWER(CL_EVENT_COMMAND_EXECUTION_STATUS, cl_int, object->state);
+    // A lagging driver tells of the newest command's end before it does of the others'.
+    ANSWER(CL_EVENT_COMMAND_EXECUTION_STATUS, cl_int, staged("lagging") && object != newest_event && object->polls++ < 2 ? CL_SUBMITTED : object->state);
     if (query < CL_PROFILING_COMMAND_QUEUED || query > CL_PROFILING_COMMAND_END) return CL_INVALID_VALUE;
     return object->profiling ? object->profiling : answer(&object->stamps[query - CL_PROFILING_COMMAND_QUEUED], sizeof(cl_ulong), room, to, told);
 }
@@ -128,7 +131,7 @@ static cl_int run_command(struct object *queue, struct object **event) {
     cl_ulong queued = device_clock(queue->device, commands);
     while (device_clock(queue->device, commands) < queued + COMMAND_NS + 2000) continue;
     if (!event) return CL_SUCCESS;
-    struct object *e = *event = create((struct object){.queue = queue, .stamps = {queued, queued + 500, queued + 1000, queued + 1000 + COMMAND_NS}}, NULL);
+    struct object *e = newest_event = *event = create((struct object){.queue = queue, .stamps = {queued, queued + 500, queued + 1000, queued + 1000 + COMMAND_NS}}, NULL);
     if (!(queue->properties & CL_QUEUE_PROFILING_ENABLE)) e->profiling = CL_PROFILING_INFO_NOT_AVAILABLE;
     if (commands++ % 2 == 0) return CL_SUCCESS;
     if (staged("zero")) memset(e->stamps, 0, sizeof e->stamps);

@@ -11,8 +11,12 @@ static void *work(void *shared) {
     r.kernel = bump_kernel(&r);
     set_many(r.kernel, CALLS);
     for (int i = 0; i < DISPATCHES; i++) {
-        bump(&r, 1);
-        if (i % 10 == 9) MUST(clFinish(r.queue));
+        // In Mesa 22, Rusticl's clFinish does not wait for what another thread has flushed.
+        cl_event event;
+        MUST(bump_after(&r, 0, NULL, &event));
+        if (i % 10 == 9) MUST(clFlush(r.queue));
+        if (i % 10 == 9) MUST(clWaitForEvents(1, &event));
+        MUST(clReleaseEvent(event));
     }
     return NULL;
 }

@@ -41,6 +41,7 @@ SCENARIO(dispatches) {
         usleep((useconds_t)strtol(arguments[1], NULL, 10));
     }
     MUST(clFinish(r.queue));
+    _exit(0);
 }
 
 MAIN(ENTRY(platforms), ENTRY(two_devices), ENTRY(dispatches))

@@ -3,6 +3,7 @@ package tests
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -128,7 +129,8 @@ func TestMarkerHeaderSuitsOldCAndCpp(t *testing.T) {
 }
 
 func TestCallSitesLeadToSourceLines(t *testing.T) {
-	host := compile(t, "rebuilt", "objects", "-lOpenCL")
+	host := filepath.Join(t.TempDir(), "objects")
+	must(t, testbed.Compile(host, "testdata/objects.c", "-lOpenCL"))
 	tr := index(t, profileWith(t, pocl, []string{"--call-sites"}, host, "ranges").dir)
 	stack := describe.New(tr).Event(trace.CallID(tr.CallCount() - 1).Event()).Stack
 	sites := new(app.App).CallSites(stack)

@@ -46,6 +46,10 @@ func TestBadTimesAreMarkedAndLeftOut(t *testing.T) {
 	}
 }
 
+func TestCommandsThatAreReportedLateStillGetTheirTimes(t *testing.T) {
+	equal(t, "timed", profile(t, staged(t, "lagging"), program(t, "staged"), "dispatches", "100", "0").kernel("bump").Timed, 100)
+}
+
 // The test driver runs a command inside its enqueue call, which is where the fit must put it.
 func expectInsideTheirCalls(t *testing.T, tr *trace.Trace) {
 	t.Helper()

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "callbacks.h"
 #include "control.h"
@@ -15,8 +16,11 @@ enum {
     MAX_BATCH = 64,
     // A program that never waits has its commands collected after this many enqueues.
     COLLECT_EVERY = 256,
-    // Bounds the cost of one collection on an out-of-order queue.
-    MAX_UNFINISHED = 1024,
+    // How many unfinished commands a collection looks past, which bounds its cost.
+    MAX_UNFINISHED_IN_ORDER = 32,
+    MAX_UNFINISHED_OUT_OF_ORDER = 1024,
+    NAP_US = 100,
+    MAX_NAPS = 500,
 };
 
 // A command stays listed until its times are written, so a thread that has waited for it never relies on
@@ -24,7 +28,8 @@ enum {
 struct command {
     struct command *older, *newer;
     cl_event event;
-    uint64_t number, enqueued;
+    uint64_t number;
+    uint64_t call_start, call_end;
     unsigned users; // threads that are asking the driver about it
     bool written;
 };
@@ -35,12 +40,13 @@ static bool exit_hooked;
 uint64_t commands_next_number(void) { return __atomic_add_fetch(&last_number, 1, __ATOMIC_RELAXED); }
 
 // Returns false if the command has not ended.
-static bool write_times(struct command *command) {
+static bool write_times(struct queue *queue, struct command *command) {
     if (LOAD(command->written)) return true;
     cl_int state = CL_QUEUED;
     cl_int status = DRIVER(clGetEventInfo)(command->event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
     if (status == CL_SUCCESS && state > CL_COMPLETE) return false;
     if (status != CL_SUCCESS) state = CL_COMPLETE;
+    if (state == CL_COMPLETE && !queue->out_of_order && command->call_start > LOAD(queue->ended_before)) STORE(queue->ended_before, command->call_start);
 
     cl_ulong stamps[4] = {0};
     __typeof__(&clGetEventProfilingInfo) get = DRIVER(clGetEventProfilingInfo);
@@ -50,7 +56,7 @@ static bool write_times(struct command *command) {
     record_prepare();
     // Readers order records by time, and must meet the enqueue first.
     uint64_t time = clock_now();
-    if (time <= command->enqueued) time = command->enqueued + 1;
+    if (time <= command->call_end) time = command->call_end + 1;
     uint8_t *at = put_number(record_start(RECORD_TIMES, &time), command->number);
     at = put_status(put_status(at, state), status);
     for (int i = 0; i < 4; i++) at = put_number(at, stamps[i] - (i ? stamps[i - 1] : 0));
@@ -70,8 +76,10 @@ static cl_event let_go(struct queue *queue, struct command *command) {
     return command->event;
 }
 
-static void collect_queue(struct queue *queue) {
-    size_t patience = queue->out_of_order ? MAX_UNFINISHED : 1, count = 0, wanted = 4;
+// Returns when the oldest unfinished command was enqueued, or 0 if there is none.
+static uint64_t collect_from_oldest(struct queue *queue) {
+    size_t patience = queue->out_of_order ? MAX_UNFINISHED_OUT_OF_ORDER : MAX_UNFINISHED_IN_ORDER, count = 0;
+    uint64_t unfinished = 0;
     struct command *batch[MAX_BATCH];
     do {
         cl_event finished[MAX_BATCH];
@@ -79,17 +87,47 @@ static void collect_queue(struct queue *queue) {
         pthread_mutex_lock(&queue->lock);
         struct command *next = previous ? batch[previous - 1]->newer : queue->oldest;
         for (size_t i = 0; i < previous; i++) finished[i] = let_go(queue, batch[i]);
-        for (count = 0; patience && next && count < wanted; next = next->newer) {
+        for (count = 0; patience && next && count < MAX_BATCH; next = next->newer) {
             next->users++;
             batch[count++] = next;
         }
         pthread_mutex_unlock(&queue->lock);
 
-        for (size_t i = 0; i < count && patience; i++) patience -= !write_times(batch[i]);
+        for (size_t i = 0; i < count && patience; i++) {
+            if (write_times(queue, batch[i])) continue;
+            if (!unfinished) unfinished = batch[i]->call_end;
+            patience--;
+        }
         for (size_t i = 0; i < previous; i++)
             if (finished[i]) DRIVER(clReleaseEvent)(finished[i]);
-        wanted = MAX_BATCH;
     } while (count);
+    return unfinished;
+}
+
+static void collect_newest(struct queue *queue) {
+    pthread_mutex_lock(&queue->lock);
+    struct command *newest = queue->newest;
+    if (newest) newest->users++;
+    pthread_mutex_unlock(&queue->lock);
+    if (!newest) return;
+    write_times(queue, newest);
+    pthread_mutex_lock(&queue->lock);
+    cl_event finished = let_go(queue, newest);
+    pthread_mutex_unlock(&queue->lock);
+    if (finished) DRIVER(clReleaseEvent)(finished);
+}
+
+// Rusticl can report a command as ended a moment before the earlier ones of its in-order queue.
+// The program has then waited for those too, so they are given that moment.
+static void collect_queue(struct queue *queue) {
+    uint64_t unfinished = collect_from_oldest(queue);
+    if (unfinished && !queue->out_of_order) collect_newest(queue);
+    for (int naps = 0; unfinished && unfinished < LOAD(queue->ended_before) && !queue->out_of_order; naps++) {
+        // A driver that really reorders such a queue holds the program up only once.
+        if (naps == MAX_NAPS) queue->out_of_order = true;
+        usleep(NAP_US);
+        unfinished = collect_from_oldest(queue);
+    }
 }
 
 bool commands_any_pending(void) {
@@ -120,7 +158,7 @@ void commands_hook_exit(void) {
     if (!LOAD(exit_hooked) && !__atomic_exchange_n(&exit_hooked, true, __ATOMIC_RELAXED)) atexit(on_process_exit);
 }
 
-void commands_track(void *handle, void *event, bool shared, uint64_t number, uint64_t enqueued) {
+void commands_track(void *handle, void *event, bool shared, uint64_t number, uint64_t call_start, uint64_t call_end) {
     if (!event || (shared && DRIVER(clRetainEvent)(event) != CL_SUCCESS)) return;
     commands_hook_exit();
     struct queue *queue = queues_get(handle);
@@ -130,7 +168,7 @@ void commands_track(void *handle, void *event, bool shared, uint64_t number, uin
         pthread_mutex_lock(&queue->lock);
         if ((command = queue->spare)) queue->spare = command->newer;
         if (command || (command = malloc(sizeof *command))) {
-            *command = (struct command){.older = queue->newest, .event = event, .number = number, .enqueued = enqueued};
+            *command = (struct command){.older = queue->newest, .event = event, .number = number, .call_start = call_start, .call_end = call_end};
             *(queue->newest ? &queue->newest->newer : &queue->oldest) = command;
             queue->newest = command;
             STORE(queue->pending, pending = queue->pending + 1);
@@ -140,7 +178,7 @@ void commands_track(void *handle, void *event, bool shared, uint64_t number, uin
     if (!command) {
         DRIVER(clReleaseEvent)(event);
     } else if (pending % COLLECT_EVERY == 0 && !self.in_callback) {
-        collect_queue(queue);
+        collect_from_oldest(queue);
     }
 }
 

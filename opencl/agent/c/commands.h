@@ -8,7 +8,7 @@
 
 uint64_t commands_next_number(void);
 // commands_track takes over `event`, or retains it if the program has it too.
-void commands_track(void *queue, void *event, bool shared, uint64_t number, uint64_t enqueued);
+void commands_track(void *queue, void *event, bool shared, uint64_t number, uint64_t call_start, uint64_t call_end);
 // commands_collect writes the times of all commands that have ended. It runs wherever the program learns of an
 // end, so that nothing it has waited for is lost however it dies, and before it can see that we hold a reference.
 void commands_collect(void);

@@ -15,6 +15,7 @@ struct queue {
     bool hides_profiling;
     cl_queue_properties *asked; // the program's property list where ours differs, or NULL
     size_t asked_size;
+    uint64_t ended_before; // whatever was enqueued before this time has ended
     pthread_mutex_t lock; // guards the list below, and is never held across a driver call
     struct command *oldest, *newest, *spare;
     size_t pending;

@@ -224,6 +224,9 @@ func (w wrapper) invoke() {
 
 func (w wrapper) leave() {
 	w.line("if (likely(call.kind)) {")
+	if w.EnqueuesCommand() {
+		w.line("    uint64_t call_start = call.time;")
+	}
 	w.line("    uint8_t *at = call_leave(&call, status);")
 	if w.ReturnsValue() {
 		w.line("    at = put_pointer(at, result);")
@@ -247,7 +250,7 @@ func (w wrapper) leave() {
 		w.line("    if (unlikely(saved_wait_list)) free(saved_wait_list);")
 	}
 	if w.EnqueuesCommand() {
-		w.line("    commands_track(queue, timed, event, number, call.time);")
+		w.line("    commands_track(queue, timed, event, number, call_start, call.time);")
 	}
 	if w.created != "" {
 		w.line("    if (status == CL_SUCCESS) { %s }", w.created)
