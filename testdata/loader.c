@@ -45,6 +45,8 @@ cl_context clCreateContext(const cl_context_properties *properties, cl_uint coun
     return (*(cl_icd_dispatch **)devices[0])->clCreateContext(properties, count, devices, notify, data, status);
 }
 
+cl_int clWaitForEvents(cl_uint count, const cl_event *events) { return (*(cl_icd_dispatch **)events[0])->clWaitForEvents(count, events); }
+
 cl_int clGetPlatformIDs(cl_uint room, cl_platform_id *platforms, cl_uint *count) {
     void *(*find)(const char *) = dlsym(dlopen(getenv("TEST_LOADER_DRIVER"), RTLD_NOW), "clGetExtensionFunctionAddress");
     return ((__typeof__(&clGetPlatformIDs))find("clIcdGetPlatformIDsKHR"))(room, platforms, count);
