@@ -36,12 +36,7 @@ func CommandTarget(command []string) (Target, error) {
 	return Target{Settings: settings, Base: base, SessionsDir: filepath.Join(base, filepath.Base(command[0])+".sessions")}, nil
 }
 
-func (t Target) resolve(path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(t.Base, path)
-}
+func (t Target) resolve(path string) string { return project.Resolve(t.Base, path) }
 
 func (t Target) workingDirectory() string { return t.resolve(cmp.Or(t.WorkingDirectory, ".")) }
 

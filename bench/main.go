@@ -7,10 +7,8 @@ import (
 	"fmt"
 	"log"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"clscope/internal/testbed"
 )
@@ -20,16 +18,13 @@ type bench struct {
 	scratch string
 	// tracers are the ways to run a program: alone, under clscope, and under the peer if that is there.
 	tracers []tracer
-	goCache string
 }
 
 func main() {
 	log.SetFlags(0)
-	cache, err := exec.Command("go", "env", "GOCACHE").Output()
+	scratch, err := os.MkdirTemp("", "clscope-bench-")
 	check(err)
-	b := &bench{goCache: strings.TrimSpace(string(cache))}
-	b.scratch, err = os.MkdirTemp("", "clscope-bench-")
-	check(err)
+	b := &bench{scratch: scratch}
 	defer os.RemoveAll(b.scratch) //nolint:errcheck // nothing is left to do about it
 	check(testbed.Isolate(b.scratch))
 	check(os.Setenv("OCL_ICD_VENDORS", cmp.Or(os.Getenv("OCL_ICD_VENDORS"), "pocl.icd")))

@@ -83,7 +83,7 @@ func (b *bench) openWindow(display *testbed.Display, dir session.Dir) testbed.Re
 // frames runs package ui's benchmark, which has the widgets.
 func (b *bench) frames(small, large string) {
 	command := exec.Command("go", "test", "./ui", "-run", "^$", "-bench", "Frame", "-benchtime", "300x", "-args", "-small", small, "-large", large)
-	command.Dir, command.Env = testbed.Root(), append(os.Environ(), "GOCACHE="+b.goCache)
+	command.Dir = testbed.Root()
 	output, err := command.CombinedOutput()
 	if err != nil {
 		log.Panicf("%v\n%s", err, output)

@@ -154,7 +154,6 @@ func TestProcessEndsWithItsLastThread(t *testing.T) {
 func TestGoProgram(t *testing.T) {
 	host := filepath.Join(t.TempDir(), "gohost")
 	build := exec.Command("go", "build", "-o", host, testbed.Root("testdata", "gohost"))
-	build.Env = append(os.Environ(), "GOCACHE="+goCache)
 	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}

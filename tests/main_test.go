@@ -29,16 +29,12 @@ const patience = time.Minute
 
 var (
 	scratch string
-	goCache string // the user's own, which Isolate would hide
 	clscope = testbed.Root("bin", "clscope")
 )
 
 func TestMain(m *testing.M) {
-	cache, err := exec.Command("go", "env", "GOCACHE").Output()
-	if goCache = strings.TrimSpace(string(cache)); err == nil {
-		scratch, err = os.MkdirTemp("", "clscope-tests-")
-	}
-	if err == nil {
+	var err error
+	if scratch, err = os.MkdirTemp("", "clscope-tests-"); err == nil {
 		err = testbed.Isolate(scratch)
 	}
 	if err != nil {

@@ -87,7 +87,7 @@ func newSettingsPage(w *Window) *settingsPage {
 func (s *settingsPage) layOut() fyne.CanvasObject {
 	w := s.window
 	browse := func(folder bool, entry *keyedEntry) fyne.CanvasObject {
-		return withButtons(entry, w.browse("", folder, func() string { return w.project.Resolve(entry.Text) }, func(path string) { entry.SetText(w.project.Portable(path)) }))
+		return withButtons(entry, w.browse("", folder, func() string { return project.Resolve(w.project.Dir(), entry.Text) }, func(path string) { entry.SetText(w.project.Portable(path)) }))
 	}
 	addFolder := w.browse("", true, w.project.Dir, func(path string) {
 		s.sourceFolders.SetText(strings.TrimSpace(s.sourceFolders.Text + "\n" + w.project.Portable(path)))

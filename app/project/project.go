@@ -59,12 +59,12 @@ func (p *Project) Dir() string { return filepath.Dir(p.Path) }
 // SessionsDir returns the folder of the project's sessions.
 func (p *Project) SessionsDir() string { return filepath.Join(p.Dir(), p.Name()+".sessions") }
 
-// Resolve makes a path of the project absolute.
-func (p *Project) Resolve(path string) string {
+// Resolve makes a path absolute, starting from base if it is relative.
+func Resolve(base, path string) string {
 	if filepath.IsAbs(path) {
 		return path
 	}
-	return filepath.Join(p.Dir(), path)
+	return filepath.Join(base, path)
 }
 
 // Portable makes a path relative to the project, unless the two share nothing below the root, as with /usr/bin.

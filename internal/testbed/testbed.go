@@ -28,8 +28,15 @@ func Compile(output, source string, flags ...string) error {
 	return nil
 }
 
-// Isolate keeps clscope's own files, and the drivers' caches, out of the user's home folder.
+// Isolate keeps clscope's own files, and the drivers' caches, out of the user's home folder. Go's cache stays put.
 func Isolate(dir string) error {
+	goCache, err := exec.Command("go", "env", "GOCACHE").Output()
+	if err != nil {
+		return err
+	}
+	if err := os.Setenv("GOCACHE", strings.TrimSpace(string(goCache))); err != nil {
+		return err
+	}
 	for _, name := range []string{"XDG_STATE_HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME"} {
 		if err := os.Setenv(name, filepath.Join(dir, strings.ToLower(name))); err != nil {
 			return err

@@ -1,7 +1,6 @@
 package api
 
 import (
-	"bytes"
 	"encoding/binary"
 	"fmt"
 	"strconv"
@@ -139,8 +138,3 @@ func (f Formatter) structure(ctype string, data []byte) string {
 
 // Hex formats raw bytes.
 func Hex(data []byte) string { return fmt.Sprintf("<% x>", data) }
-
-func cString(data []byte) string {
-	text, _, _ := bytes.Cut(data, []byte{0})
-	return string(text)
-}

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+
+	"golang.org/x/sys/unix"
 )
 
 // infoType is the type of a query's answer, which the headers do not give.
@@ -79,15 +81,19 @@ func (f Formatter) Info(query uint32, data []byte, quote bool) string {
 	t := infoTypeOf(EnumerantName(int64(query)))
 	switch fields := Numbers(data, 4); {
 	case t.ctype == "text" && quote:
-		return fmt.Sprintf("%q", cString(data))
+		return fmt.Sprintf("%q", unix.ByteSliceToString(data))
 	case t.ctype == "text":
-		return cString(data)
+		return unix.ByteSliceToString(data)
 	case len(data) == 0:
 		return ""
 	case t.ctype == "cl_name_version":
-		return records(data, 68, func(r []byte) string { return cString(r[4:]) + " " + f.Value("cl_version", Numbers(r, 4)[0]) })
+		return records(data, 68, func(r []byte) string {
+			return unix.ByteSliceToString(r[4:]) + " " + f.Value("cl_version", Numbers(r, 4)[0])
+		})
 	case t.ctype == "queue_families":
-		return records(data, 88, func(r []byte) string { return fmt.Sprintf("%s (%d queues)", cString(r[20:84]), Numbers(r, 4)[4]) })
+		return records(data, 88, func(r []byte) string {
+			return fmt.Sprintf("%s (%d queues)", unix.ByteSliceToString(r[20:84]), Numbers(r, 4)[4])
+		})
 	case t.ctype == "topology" && len(data) == 24:
 		return fmt.Sprintf("PCIe %02x:%02x.%x", data[21], data[22], data[23])
 	case t.ctype == "pci" && len(fields) == 4:

@@ -1,13 +1,14 @@
 package stream
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"strings"
+
+	"golang.org/x/sys/unix"
 
 	"clscope/session"
 )
@@ -75,15 +76,10 @@ func (h *Header) Arguments() []string {
 }
 
 // HostName returns the name of the machine that the process ran on.
-func (h *Header) HostName() string { return cString(h.Host[:]) }
+func (h *Header) HostName() string { return unix.ByteSliceToString(h.Host[:]) }
 
 // ThreadName returns the name that the thread had when it began the chunk.
-func (h *ChunkHeader) ThreadName() string { return cString(h.Name[:]) }
-
-func cString(data []byte) string {
-	text, _, _ := bytes.Cut(data, []byte{0})
-	return string(text)
-}
+func (h *ChunkHeader) ThreadName() string { return unix.ByteSliceToString(h.Name[:]) }
 
 func (f *File) readAt(offset int64, into any) error {
 	return binary.Read(io.NewSectionReader(f.file, offset, HeaderSize), binary.LittleEndian, into)
