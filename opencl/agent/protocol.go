@@ -10,6 +10,14 @@ const (
 	EnvCallSites   = "CLSCOPE_CALL_SITES"
 )
 
+// The agent's symbols on which a debugger stops.
+const (
+	// CallSymbolPrefix and a function's name are entered once for each of the program's calls, with its arguments.
+	CallSymbolPrefix = "traced_"
+	// FailureSymbol is entered after a call has failed, with the function's number and the status.
+	FailureSymbol = "call_failed"
+)
+
 // ChannelVersion is the version of the messages on the socket.
 const ChannelVersion = 1
 

@@ -5,6 +5,9 @@
 #include "memory.h"
 #include "sites.h"
 
+// A function on which a debugger stops: it keeps its name and the platform's way of passing arguments.
+#define STOP_POINT __attribute__((noinline, used))
+
 struct call {
     entry_point outer_to; // what the thread was forwarding before, if this call comes from a callback
     uint32_t outer;
@@ -13,6 +16,7 @@ struct call {
 };
 
 uint8_t call_kind(uint32_t function, bool shapes_objects);
+void call_failed(uint32_t function, int32_t status);
 
 // One call can meet the agent twice, as a preloaded symbol and again as the loader's layer. Only the first
 // meeting counts. The second is known by being the same function on another route.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"clscope/opencl/agent"
 	"clscope/opencl/api"
 )
 
@@ -93,7 +94,7 @@ func (w wrapper) callReal(argument func(api.Param) string) string {
 
 func (w wrapper) entryPoints() {
 	traced := func(target string) string {
-		return w.returning(fmt.Sprintf("traced_%s(%s)", w.Name, w.join(name, target)))
+		return w.returning(fmt.Sprintf("%s%s(%s)", agent.CallSymbolPrefix, w.Name, w.join(name, target)))
 	}
 	// The second meeting with a call is the common case in a route, so it is passed on without a stack frame.
 	for route := range routes {
@@ -110,7 +111,7 @@ func (w wrapper) entryPoints() {
 }
 
 func (w wrapper) traced() {
-	fmt.Fprintf(w.Builder, "\nstatic __attribute__((noinline)) %s traced_%s(%s) {\n", w.returnType(), w.Name, w.join(declaration, "entry_point real"))
+	fmt.Fprintf(w.Builder, "\nSTOP_POINT %s %s%s(%s) {\n", w.returnType(), agent.CallSymbolPrefix, w.Name, w.join(declaration, "entry_point real"))
 	w.line("struct call call;")
 	w.line("call_open(&call, %d, real, %t);", w.ID, w.ShapesObjects())
 	w.line("int32_t status = CL_SUCCESS;")
@@ -123,6 +124,7 @@ func (w wrapper) traced() {
 		w.leave()
 	}
 	w.line("%s", w.after)
+	w.line("if (unlikely(status != CL_SUCCESS)) %s(%d, status);", agent.FailureSymbol, w.ID)
 	w.line("call_close(&call);")
 	if w.ReturnsValue() {
 		w.line("return result;")

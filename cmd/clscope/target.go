@@ -1,0 +1,66 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"clscope/app"
+	"clscope/app/project"
+)
+
+// targetUsage ends the usage line of each command that runs a program.
+const targetUsage = "[flags] (PROJECT | -- PROGRAM [ARGUMENT]...)"
+
+// targetFlags are what every command that runs a program takes.
+type targetFlags struct {
+	session, directory, platform string
+	variables                    []string
+}
+
+func (f *targetFlags) define(command *cobra.Command) {
+	command.DisableFlagsInUseLine = true
+	flags := command.Flags()
+	flags.SortFlags = false
+	flags.StringVarP(&f.session, "output", "o", "", "the new session's `folder` (default: one in NAME.sessions)")
+	flags.StringVarP(&f.directory, "working-directory", "w", "", "run the program in this `folder`")
+	flags.StringArrayVarP(&f.variables, "env", "e", nil, "set a variable for the program, as `NAME=VALUE`")
+	flags.StringVar(&f.platform, "platform", "", "let the program see only the platform or driver of this `name`")
+}
+
+func readTarget(a *app.App, command *cobra.Command, args []string) (app.Target, error) {
+	switch dash := command.ArgsLenAtDash(); {
+	case dash == 0 && len(args) > 0:
+		return app.CommandTarget(args)
+	case dash < 0 && len(args) == 1:
+		p, err := a.OpenProject(args[0])
+		if err != nil {
+			return app.Target{}, err
+		}
+		return app.ProjectTarget(p), nil
+	}
+	return app.Target{}, usageError(command, errors.New("give either a project file, or -- and then a program with its arguments"))
+}
+
+// target returns the program that the arguments name, with the flags applied.
+func (f *targetFlags) target(a *app.App, command *cobra.Command, args []string) (app.Target, error) {
+	target, err := readTarget(a, command, args)
+	if err != nil {
+		return target, err
+	}
+	added, err := project.ParseVariables(f.variables)
+	if err != nil {
+		return target, err
+	}
+	variables := map[string]string{}
+	maps.Copy(variables, target.Environment)
+	maps.Copy(variables, added)
+	target.Environment, target.Platform = variables, cmp.Or(f.platform, target.Platform)
+	if f.directory != "" {
+		target.WorkingDirectory, err = filepath.Abs(f.directory)
+	}
+	return target, err
+}
