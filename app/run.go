@@ -138,6 +138,7 @@ func (r *Run) keep(notice session.Notice) {
 
 func (r *Run) listen() (*agent.Channel, error) {
 	return agent.Listen(agent.Events{
+		Arrived:  func(pid int) { r.log.Debug("a process arrived", zap.Int("process", pid)) },
 		Attached: func(pid int) { r.log.Info("the agent attached", zap.Int("process", pid)) },
 		Request:  r.SetPaused,
 		Stopped: func(pid int, cause error) {

@@ -19,6 +19,8 @@ const answerTimeout = time.Second
 
 // Events are called from a Channel's goroutines.
 type Events struct {
+	// Arrived tells of a process that has loaded the agent, and again of its first call. It waits meanwhile.
+	Arrived  func(pid int)
 	Attached func(pid int)
 	Stopped  func(pid int, cause error) // the agent can record no more
 	Request  func(pause bool)           // from `clscope pause` or `clscope resume`
@@ -102,7 +104,10 @@ func (c *Channel) serve(conn *net.UnixConn) {
 	first, err := receive(conn)
 	switch {
 	case err != nil || first.Value != ChannelVersion:
+	case first.Kind == MessageLoaded:
+		c.events.Arrived(pid)
 	case first.Kind == MessageHello:
+		c.events.Arrived(pid)
 		c.serveAgent(&peer{conn, pid, make(chan uint32, 1)})
 	case first.Kind == MessagePause || first.Kind == MessageResume:
 		c.events.Request(first.Kind == MessagePause)

@@ -28,6 +28,7 @@ const (
 	MessageResume             // likewise
 	MessageDone               // the answer to the two above, with the same value
 	MessageStopped            // from an agent that can record no more, with an errno
+	MessageLoaded             // from an agent that has just been loaded, with ChannelVersion; the owner then hangs up
 )
 
 type message struct{ Kind, Value uint32 }

@@ -90,6 +90,14 @@ static int connect_to_owner(const char *name) {
     return high;
 }
 
+void channel_announce(const char *name) {
+    struct pollfd owner = {.fd = connect_to_owner(name), .events = POLLIN};
+    if (owner.fd < 0) return;
+    struct message message = {MESSAGE_LOADED, CHANNEL_VERSION};
+    if (send(owner.fd, &message, sizeof message, MSG_NOSIGNAL) == sizeof message) poll(&owner, 1, ANSWER_TIMEOUT_MS);
+    close(owner.fd);
+}
+
 void channel_connect(const char *name) {
     struct stat status;
     channel = connect_to_owner(name);

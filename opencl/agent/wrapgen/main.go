@@ -50,7 +50,7 @@ func constants() string {
 		{"ENV_WINDOW_START", agent.EnvWindowStart}, {"ENV_WINDOW_END", agent.EnvWindowEnd}, {"ENV_CALL_SITES", agent.EnvCallSites},
 		{"CHANNEL_VERSION", agent.ChannelVersion}, {"MESSAGE_HELLO", agent.MessageHello}, {"MESSAGE_PAUSE", agent.MessagePause},
 		{"MESSAGE_RESUME", agent.MessageResume}, {"MESSAGE_DONE", agent.MessageDone}, {"MESSAGE_STOPPED", agent.MessageStopped},
-		{"ROUTES", routes}, {"FUNCTION_LIMIT", int(api.FunctionLimit)}, {"DISPATCH_ENTRIES", dispatchEntries()},
+		{"MESSAGE_LOADED", agent.MessageLoaded}, {"ROUTES", routes}, {"FUNCTION_LIMIT", int(api.FunctionLimit)}, {"DISPATCH_ENTRIES", dispatchEntries()},
 	} {
 		define(c.name, c.value)
 	}
