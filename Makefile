@@ -65,7 +65,7 @@ install: build
 embedded: $(EMBEDDED)
 	@:
 
-build/agent/wrappers.c: $(wildcard opencl/api/*.go opencl/agent/wrapgen/*.go) opencl/agent/protocol.go opencl/stream/format.go session/session.go
+build/agent/wrappers.c: $(wildcard opencl/api/*.go opencl/agent/*.go opencl/agent/wrapgen/*.go) opencl/capture/file.go opencl/stream/format.go session/session.go
 	@mkdir -p $(@D)
 	$(GO) run ./opencl/agent/wrapgen $(@D)
 

@@ -39,6 +39,7 @@ type App struct {
 
 	environment          map[string]string
 	stateDir, samplesDir string
+	cacheDir             string
 	agentDirs            []string
 	symbols              symbols.Cache
 }
@@ -53,8 +54,9 @@ func New() *App {
 		environment: map[string]string{},
 		stateDir:    filepath.Join(xdg.StateHome, "clscope"),
 		samplesDir:  filepath.Join(xdg.DataHome, "clscope", "samples"),
-		agentDirs:   []string{filepath.Join(xdg.CacheHome, "clscope")},
+		cacheDir:    filepath.Join(xdg.CacheHome, "clscope"),
 	}
+	a.agentDirs = []string{a.cacheDir}
 	for _, dir := range []string{os.TempDir(), "/tmp", "/var/tmp"} {
 		a.agentDirs = append(a.agentDirs, filepath.Join(dir, fmt.Sprintf("clscope-%d", os.Geteuid())))
 	}

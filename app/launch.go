@@ -144,7 +144,7 @@ func (r *Run) attach(command *exec.Cmd) (detach func(), err error) {
 	defer r.mu.Unlock()
 	m, recording := &r.manifest, r.target.Recording
 	r.channel, m.Socket, m.Executable, m.Started, m.StartClock = channel, channel.Name, command.Path, time.Now(), trace.Now()
-	settings := agent.Settings{Library: library, Session: r.Dir(), Socket: channel.Name, LeftOut: recording.LeftOut(), CallSites: recording.CallSites}
+	settings := agent.Settings{Library: library, Session: r.Dir(), Socket: channel.Name, LeftOut: recording.LeftOut(), CallSites: recording.CallSites, Tell: r.mirror.Level()}
 	delay, duration := recording.Window()
 	if delay > 0 {
 		settings.WindowStart = m.StartClock + delay.Nanoseconds()
@@ -165,6 +165,7 @@ func (r *Run) attach(command *exec.Cmd) (detach func(), err error) {
 	settings.Apply(environment)
 	command.Env = environ(environment)
 	return func() {
+		defer channel.Wait()
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		r.channel, m.Socket, m.EndClock = nil, "", trace.Now()

@@ -10,6 +10,7 @@ import (
 	"go.uber.org/zap"
 
 	"clscope/opencl/agent"
+	"clscope/opencl/mirror"
 	"clscope/profiler/trace"
 	"clscope/session"
 )
@@ -39,6 +40,8 @@ type Run struct {
 	// stopping ends when the user stops the run.
 	stopping context.Context
 	stop     context.CancelFunc
+	// mirror follows the program's objects, and captures its dispatches where those are checked.
+	mirror *mirror.Mirror
 
 	mu       sync.Mutex
 	manifest session.Manifest
@@ -62,6 +65,7 @@ func (a *App) NewRun(target Target, options RunOptions) (*Run, error) {
 	}
 	r := &Run{app: a, target: target, options: options, environment: a.environmentWith(target.Environment), writer: writer}
 	r.stopping, r.stop = context.WithCancel(context.Background())
+	r.mirror = mirror.New(r.stopping, mirror.Options{CacheDir: a.cacheDir})
 	r.log = newLogger(a.Log.Core(), logCore(writer.Log)).With(zap.String("session", string(writer.Dir)))
 	r.manifest = describeTarget(target, r.environment)
 	r.manifest.Started, r.manifest.StartClock = time.Now(), trace.Now()
@@ -106,6 +110,7 @@ func (r *Run) Execute() (session.Exit, error) {
 		defer r.output.Close()
 	}
 	exit, err := r.launch()
+	r.mirror.Finish()
 	if err != nil {
 		r.writer.Discard()
 		return exit, err
@@ -140,6 +145,7 @@ func (r *Run) listen() (*agent.Channel, error) {
 	return agent.Listen(agent.Events{
 		Arrived:  func(pid int) { r.log.Debug("a process arrived", zap.Int("process", pid)) },
 		Attached: func(pid int) { r.log.Info("the agent attached", zap.Int("process", pid)) },
+		Listen:   r.mirror.Listen,
 		Request:  r.SetPaused,
 		Stopped: func(pid int, cause error) {
 			notice := trace.RecordingStopped(r.Dir(), pid, cause)

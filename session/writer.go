@@ -84,11 +84,15 @@ func CreateIn(parent string, now time.Time) (*Writer, error) {
 // WriteManifest replaces the manifest atomically.
 func (w *Writer) WriteManifest(m Manifest) error {
 	m.Version = Version
-	data, err := json.MarshalIndent(m, "", "  ")
+	return w.writeJSON(w.Dir.Path(ManifestFile), m)
+}
+
+func (w *Writer) writeJSON(path string, value any) error {
+	data, err := json.MarshalIndent(value, "", "  ")
 	if err != nil {
 		return err
 	}
-	return renameio.WriteFile(w.Dir.Path(ManifestFile), append(data, '\n'), 0o600, renameio.WithTempDir(string(w.Dir)))
+	return renameio.WriteFile(path, append(data, '\n'), 0o600, renameio.WithTempDir(string(w.Dir)))
 }
 
 // Finish writes the last manifest, and lets go of the session.

@@ -23,6 +23,7 @@ type Events struct {
 	Arrived  func(pid int)
 	Attached func(pid int)
 	Stopped  func(pid int, cause error) // the agent can record no more
+	Listen   func(*Process) Listener    // says who hears the calls that a process tells
 	Request  func(pause bool)           // from `clscope pause` or `clscope resume`
 }
 
@@ -32,24 +33,19 @@ type Channel struct {
 	Name     string
 	listener *net.UnixListener
 	events   Events
+	serving  sync.WaitGroup
 
 	mu     sync.Mutex // held for the whole of a pause or resume
 	paused bool
 	serial uint32
-	agents map[*peer]struct{}
-}
-
-type peer struct {
-	conn *net.UnixConn
-	pid  int
-	done chan uint32 // closed with the connection
+	agents map[*Process]struct{}
 }
 
 func address(name string) *net.UnixAddr { return &net.UnixAddr{Net: "unixpacket", Name: "@" + name} }
 
 // Listen opens a channel under a new name.
 func Listen(events Events) (*Channel, error) {
-	c := &Channel{Name: "clscope-" + rand.Text(), events: events, agents: map[*peer]struct{}{}}
+	c := &Channel{Name: "clscope-" + rand.Text(), events: events, agents: map[*Process]struct{}{}}
 	var err error
 	if c.listener, err = net.ListenUnix("unixpacket", address(c.Name)); err != nil {
 		return nil, err
@@ -83,7 +79,7 @@ func samePeer(conn *net.UnixConn) (pid int, err error) {
 	return int(user.Pid), nil
 }
 
-func send(conn *net.UnixConn, m message) error {
+func send(conn *net.UnixConn, m any) error {
 	if err := conn.SetWriteDeadline(time.Now().Add(answerTimeout)); err != nil {
 		return err
 	}
@@ -108,7 +104,7 @@ func (c *Channel) serve(conn *net.UnixConn) {
 		c.events.Arrived(pid)
 	case first.Kind == MessageHello:
 		c.events.Arrived(pid)
-		c.serveAgent(&peer{conn, pid, make(chan uint32, 1)})
+		c.serveAgent(&Process{pid, conn, make(chan uint32, 1)})
 	case first.Kind == MessagePause || first.Kind == MessageResume:
 		c.events.Request(first.Kind == MessagePause)
 		_ = send(conn, message{MessageDone, ChannelVersion})
@@ -122,22 +118,24 @@ func (c *Channel) order() message {
 	return message{MessageResume, c.serial}
 }
 
-func (c *Channel) serveAgent(p *peer) {
+func (c *Channel) serveAgent(p *Process) {
 	c.mu.Lock()
 	open := c.agents != nil
 	if open {
 		c.agents[p] = struct{}{}
+		c.serving.Add(1)
 		_ = send(p.conn, c.order())
 	}
 	c.mu.Unlock()
 	if !open {
 		return
 	}
-	c.events.Attached(p.pid)
-	for m, err := receive(p.conn); err == nil; m, err = receive(p.conn) {
+	c.events.Attached(p.PID)
+	defer c.serving.Done()
+	p.receiveAll(c.events.Listen(p), func(m message) {
 		switch m.Kind {
 		case MessageStopped:
-			c.events.Stopped(p.pid, syscall.Errno(m.Value))
+			c.events.Stopped(p.PID, syscall.Errno(m.Value))
 		case MessageDone:
 			// Only the newest answer matters.
 			select {
@@ -146,8 +144,7 @@ func (c *Channel) serveAgent(p *peer) {
 			}
 			p.done <- m.Value
 		}
-	}
-	close(p.done)
+	})
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	delete(c.agents, p)
@@ -181,7 +178,7 @@ func (c *Channel) PIDs() []int {
 	defer c.mu.Unlock()
 	var pids []int
 	for p := range c.agents {
-		pids = append(pids, p.pid)
+		pids = append(pids, p.PID)
 	}
 	return pids
 }
@@ -196,6 +193,9 @@ func (c *Channel) Close() {
 	}
 	c.agents = nil
 }
+
+// Wait returns, after Close, once every listener has heard the last of its process.
+func (c *Channel) Wait() { c.serving.Wait() }
 
 // Request asks the owner of the named channel to pause or resume, and waits until it has.
 func Request(name string, pause bool) error {

@@ -8,6 +8,7 @@ const (
 	EnvWindowStart = "CLSCOPE_WINDOW_START"
 	EnvWindowEnd   = "CLSCOPE_WINDOW_END"
 	EnvCallSites   = "CLSCOPE_CALL_SITES"
+	EnvTell        = "CLSCOPE_TELL"
 )
 
 // The agent's symbols on which a debugger stops.
@@ -29,6 +30,10 @@ const (
 	MessageDone               // the answer to the two above, with the same value
 	MessageStopped            // from an agent that can record no more, with an errno
 	MessageLoaded             // from an agent that has just been loaded, with ChannelVersion; the owner then hangs up
+	MessageCall               // from an agent, at the start of a call that it tells; a conversation's socket comes with it
+	MessageResults            // to an agent, with the number of a held dispatch whose file now has its results
+	MessageRunHeld            // to an agent, with the number of a held dispatch that the device is to run
+	MessagePrint              // to an agent, followed by up to MaxPrinted bytes for the program's standard output
 )
 
 type message struct{ Kind, Value uint32 }

@@ -17,6 +17,7 @@ type Settings struct {
 	Socket    string
 	LeftOut   []*api.Function
 	CallSites bool
+	Tell      Level
 	// Calls are recorded from WindowStart until WindowEnd, on the streams' clock. Zero leaves that side open.
 	WindowStart, WindowEnd int64
 }
@@ -34,6 +35,7 @@ func (s Settings) Apply(environment map[string]string) {
 	environment[EnvLeftOut] = leftOutMask(s.LeftOut)
 	environment[EnvWindowStart] = strconv.FormatInt(s.WindowStart, 10)
 	environment[EnvWindowEnd] = strconv.FormatInt(s.WindowEnd, 10)
+	environment[EnvTell] = strconv.Itoa(int(s.Tell))
 	environment[EnvCallSites] = "0"
 	if s.CallSites {
 		environment[EnvCallSites] = "1"

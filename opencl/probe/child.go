@@ -18,7 +18,7 @@ const childArgument = "--probe-driver"
 
 // ServeIfChild does the work of a probe's child process and exits, if this process is one.
 func ServeIfChild() {
-	if len(os.Args) != 4 || os.Args[1] != childArgument {
+	if len(os.Args) != 4 || (os.Args[1] != childArgument && os.Args[1] != languageArgument) {
 		return
 	}
 	runtime.LockOSThread()
@@ -28,6 +28,10 @@ func ServeIfChild() {
 		os.Exit(1)
 	}
 	encoder := json.NewEncoder(os.NewFile(uintptr(fd), "answers"))
+	if os.Args[1] == languageArgument {
+		_ = encoder.Encode(languageOf(os.Args[2], os.Args[3])) // the parent sees that nothing came
+		os.Exit(0)
+	}
 	serve(os.Args[2], os.Args[3] == "true", func(a answer) {
 		if encoder.Encode(a) != nil {
 			os.Exit(1)

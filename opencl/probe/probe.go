@@ -109,7 +109,9 @@ func ask(ctx context.Context, driver Driver, options Options) answer {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	var answers, messages bytes.Buffer
-	child := childCommand(ctx, driver, options)
+	selected := map[string]string{}
+	driver.Select(selected)
+	child := childCommand(ctx, []string{childArgument, driver.Library, fmt.Sprint(options.Brief)}, options.Environment, selected)
 	child.Stdout, child.Stderr = &answers, &tail{&messages}
 	err := child.Run()
 
@@ -130,11 +132,9 @@ func ask(ctx context.Context, driver Driver, options Options) answer {
 	return last
 }
 
-func childCommand(ctx context.Context, driver Driver, options Options) *exec.Cmd {
-	child := exec.CommandContext(ctx, "/proc/self/exe", childArgument, driver.Library, fmt.Sprint(options.Brief))
-	selected := map[string]string{}
-	driver.Select(selected)
-	for _, environment := range []map[string]string{options.Environment, selected} {
+func childCommand(ctx context.Context, arguments []string, environments ...map[string]string) *exec.Cmd {
+	child := exec.CommandContext(ctx, "/proc/self/exe", arguments...)
+	for _, environment := range environments {
 		for name, value := range environment {
 			child.Env = append(child.Env, name+"="+value)
 		}

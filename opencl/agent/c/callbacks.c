@@ -7,6 +7,7 @@
 
 #include "commands.h"
 #include "helper.h"
+#include "standins.h"
 
 enum {
     PATIENCE_MS = 50,
@@ -90,6 +91,7 @@ static void CL_CALLBACK collect_then_notify(cl_event event, cl_int state, void *
     self.in_callback++;
     callback.notify(event, state, callback.data);
     self.in_callback--;
+    standins_release(event);
 }
 
 int32_t callbacks_set(entry_point real, void *event, int32_t state, void *notify, void *data) {
@@ -97,7 +99,11 @@ int32_t callbacks_set(entry_point real, void *event, int32_t state, void *notify
     struct callback *callback = notify && state == CL_COMPLETE ? malloc(sizeof *callback) : NULL;
     if (!callback) return set(event, state, notify, data);
     *callback = (struct callback){notify, data};
+    // The callback may ask about an event that the program has released.
+    standins_retain(event);
     cl_int status = set(event, state, collect_then_notify, callback);
-    if (status != CL_SUCCESS) free(callback);
+    if (status == CL_SUCCESS) return status;
+    standins_release(event);
+    free(callback);
     return status;
 }

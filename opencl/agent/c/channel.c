@@ -1,5 +1,6 @@
 #include "channel.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <stdlib.h>
@@ -11,11 +12,12 @@
 #include <unistd.h>
 
 #include "control.h"
+#include "held.h"
 #include "helper.h"
+#include "tell.h"
+#include "texts.h"
 
 enum {
-    // An owner that is stopped must not hold up the program.
-    ANSWER_TIMEOUT_MS = 1000,
     LONELINESS_CHECK_MS = 500,
     // Above the descriptors that programs and shells choose by number.
     LOWEST_DESCRIPTOR = 200,
@@ -39,12 +41,33 @@ void channel_send(uint32_t kind, uint32_t value) {
     if (channel_is_ours()) send(channel, &message, sizeof message, MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
+bool channel_send_packet(const struct msghdr *packet) {
+    while (channel_is_ours()) {
+        if (sendmsg(channel, packet, MSG_NOSIGNAL | MSG_DONTWAIT) >= 0) return true;
+        if (errno != EAGAIN || !tell_wait(channel, POLLOUT)) break;
+    }
+    return false;
+}
+
 // Returns false once the owner is gone.
 static bool obey_next(int timeout_ms) {
     struct pollfd waiting = {.fd = channel, .events = POLLIN};
-    if (poll(&waiting, 1, timeout_ms) <= 0) return true;
-    struct message message;
-    if (!channel_is_ours() || recv(channel, &message, sizeof message, MSG_DONTWAIT) != sizeof message) return false;
+    if (poll(&waiting, 1, timeout_ms) <= 0) return channel_is_ours();
+    static struct {
+        struct message head;
+        char text[MAX_PRINTED];
+    } packet;
+    ssize_t size = channel_is_ours() ? recv(channel, &packet, sizeof packet, MSG_DONTWAIT) : 0;
+    if (size < (ssize_t)sizeof packet.head) return false;
+    struct message message = packet.head;
+    if (message.kind == MESSAGE_PRINT) {
+        write_all(STDOUT_FILENO, packet.text, (size_t)size - sizeof message);
+        return true;
+    }
+    if (message.kind == MESSAGE_RESULTS || message.kind == MESSAGE_RUN_HELD) {
+        held_release(message.value, message.kind == MESSAGE_RESULTS);
+        return true;
+    }
     if (message.kind == MESSAGE_PAUSE) control_set(PAUSED);
     if (message.kind == MESSAGE_RESUME) control_clear(PAUSED);
     channel_send(MESSAGE_DONE, message.value);
@@ -66,8 +89,10 @@ static bool is_last_thread(void) {
 
 static void *listen_to_owner(void *unused) {
     prctl(PR_SET_NAME, "clscope-agent");
-    while (obey_next(LONELINESS_CHECK_MS) && !is_last_thread()) continue;
+    while (obey_next(LONELINESS_CHECK_MS) && !is_last_thread()) held_look_after(false);
     control_clear(PAUSED);
+    STORE(tell_level, TELL_NOTHING);
+    held_release_all();
     return unused;
 }
 
@@ -98,16 +123,18 @@ void channel_announce(const char *name) {
     close(owner.fd);
 }
 
-void channel_connect(const char *name) {
+void channel_connect(const char *name, uint32_t level) {
     struct stat status;
     channel = connect_to_owner(name);
     if (channel < 0 || fstat(channel, &status) != 0) return;
     channel_inode = status.st_ino;
     channel_send(MESSAGE_HELLO, CHANNEL_VERSION);
-    if (obey_next(ANSWER_TIMEOUT_MS)) helper_start(listen_to_owner);
+    STORE(tell_level, level);
+    if (!obey_next(ANSWER_TIMEOUT_MS) || !helper_start(listen_to_owner)) STORE(tell_level, TELL_NOTHING);
 }
 
 void channel_forget(void) {
     if (channel_is_ours()) close(channel);
     channel = -1;
+    STORE(tell_level, TELL_NOTHING);
 }

@@ -7,9 +7,11 @@
 #include <unistd.h>
 
 #include "callbacks.h"
+#include "captures.h"
 #include "control.h"
 #include "objects.h"
 #include "queues.h"
+#include "standins.h"
 #include "stream.h"
 
 enum {
@@ -142,6 +144,7 @@ void commands_collect(void) {
     int saved_errno = errno;
     for (struct queue *queue = queues_first(); queue; queue = queue->next_of_all)
         if (LOAD(queue->pending)) collect_queue(queue);
+    captures_collect();
     errno = saved_errno;
 }
 
@@ -210,5 +213,6 @@ static bool holds(cl_event event) {
 int32_t commands_get_event_info(entry_point real, void *event, uint32_t query, size_t room, void *value, size_t *size) {
     cl_int status = ((__typeof__(&clGetEventInfo))real)(event, query, room, value, size);
     if (status == CL_SUCCESS && value && query == CL_EVENT_REFERENCE_COUNT && holds(event)) --*(cl_uint *)value;
+    if (unlikely(LOAD(standins_count)) && status == CL_SUCCESS && value) standins_correct_info(event, query, value);
     return status;
 }

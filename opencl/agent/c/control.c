@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "callbacks.h"
+#include "captures.h"
 #include "channel.h"
 #include "commands.h"
 #include "objects.h"
@@ -21,7 +22,7 @@ uint32_t control_state = NOT_STARTED;
 static char session[PATH_MAX], socket_name[100], left_out[FUNCTION_LIMIT + 1];
 static uint64_t window_start, window_end;
 static bool call_sites;
-static uint32_t started_in, forked_from;
+static uint32_t level, started_in, forked_from;
 static pthread_mutex_t starting = PTHREAD_MUTEX_INITIALIZER;
 
 static void copy_setting(char *setting, size_t size, const char *name) {
@@ -42,6 +43,7 @@ static void read_settings(void) {
     copy_setting(left_out, sizeof left_out, ENV_LEFT_OUT);
     window_start = number_setting(ENV_WINDOW_START);
     window_end = number_setting(ENV_WINDOW_END);
+    level = (uint32_t)number_setting(ENV_TELL);
     call_sites = number_setting(ENV_CALL_SITES);
 }
 
@@ -53,6 +55,7 @@ static void on_fork_in_child(void) {
     stream_forget();
     channel_forget();
     callbacks_forget();
+    captures_forget();
     commands_forget();
     objects_forget();
     sites_forget();
@@ -79,7 +82,7 @@ static void start(void) {
     }
     started_in = (uint32_t)getpid();
     clock_start();
-    channel_connect(socket_name);
+    channel_connect(socket_name, level);
     if (left_out[0] || window_start || window_end) control_set(SELECTIVE);
     if (call_sites) control_set(CALL_SITES);
     if (!stream_open(session, forked_from)) {

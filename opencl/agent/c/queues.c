@@ -5,6 +5,7 @@
 #include "commands.h"
 #include "control.h"
 #include "memory.h"
+#include "standins.h"
 
 enum { BUCKETS = 1021, MAX_PROPERTIES = MAX_PROPERTY_BYTES / sizeof(cl_queue_properties), MAX_NAME = 1024 };
 
@@ -162,5 +163,6 @@ int32_t queues_get_profiling_info(entry_point real, void *event, uint32_t query,
     cl_command_queue handle = LOAD(any_hides_profiling) ? commands_queue_of(event) : NULL;
     struct queue *queue = handle ? find(handle) : NULL;
     if (queue && queue->hides_profiling && !fakes_times(event)) return CL_PROFILING_INFO_NOT_AVAILABLE;
+    if (unlikely(LOAD(standins_count))) event = standins_kernel_event(event, event);
     return ((__typeof__(&clGetEventProfilingInfo))real)(event, query, room, value, size);
 }

@@ -44,7 +44,7 @@ bool file_can_grow_to(uint64_t size) {
 }
 
 // Space is reserved before it is mapped: a store into a hole on a full disk would raise SIGBUS.
-static void *map_new_space(int file, uint64_t offset, size_t size) {
+void *map_new_space(int file, uint64_t offset, size_t size) {
     int error = file_can_grow_to(offset + size) ? EINTR : EFBIG;
     while (error == EINTR) error = posix_fallocate(file, (off_t)offset, (off_t)size);
     if (error) {

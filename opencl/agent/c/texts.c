@@ -24,14 +24,18 @@ static size_t length_of(struct parts parts, uint32_t i) {
     return parts.lengths && parts.lengths[i] ? parts.lengths[i] : strlen(parts.strings[i]);
 }
 
-static bool write_parts(int file, struct parts parts) {
-    for (uint32_t i = 0; i < parts.count; i++) {
-        for (size_t done = 0, length = length_of(parts, i); done < length;) {
-            ssize_t step = write(file, parts.strings[i] + done, length - done);
-            if (step < 0 && errno != EINTR) return false;
-            if (step > 0) done += (size_t)step;
-        }
+bool write_all(int file, const char *text, size_t length) {
+    for (size_t done = 0; done < length;) {
+        ssize_t step = write(file, text + done, length - done);
+        if (step < 0 && errno != EINTR) return false;
+        if (step > 0) done += (size_t)step;
     }
+    return true;
+}
+
+static bool write_parts(int file, struct parts parts) {
+    for (uint32_t i = 0; i < parts.count; i++)
+        if (!write_all(file, parts.strings[i], length_of(parts, i))) return false;
     return true;
 }
 

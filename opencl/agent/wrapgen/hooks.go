@@ -34,6 +34,9 @@ var hooksByName = map[string]hooks{
 	"clGetEventProfilingInfo":               {instead: "queues_get_profiling_info", after: "if (status == CL_SUCCESS) " + collect},
 	"clGetEventInfo":                        {instead: "commands_get_event_info"},
 	"clSetEventCallback":                    {instead: "callbacks_set"},
+	"clRetainEvent":                         {after: "if (status == CL_SUCCESS) standins_retain(event);"},
+	"clReleaseEvent":                        {before: "standins_release(event);"},
+	"clSVMFree":                             {instead: "captures_free_svm"},
 
 	"clFinish":               {after: collect},
 	"clWaitForEvents":        {after: collect},

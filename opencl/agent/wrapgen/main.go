@@ -32,14 +32,16 @@ func main() {
 	}
 }
 
+type constant struct {
+	name  string
+	value any
+}
+
 func constants() string {
 	var out strings.Builder
 	out.WriteString("#pragma once\n")
 	define := func(name string, value any) { fmt.Fprintf(&out, "#define %s %#v\n", name, value) }
-	for _, c := range []struct {
-		name  string
-		value any
-	}{
+	for _, c := range append([]constant{
 		{"STREAM_MAGIC", strings.TrimSuffix(stream.Magic, "\x00")}, {"STREAM_VERSION", stream.Version},
 		{"STREAM_HEADER_SIZE", stream.HeaderSize}, {"CHUNK_MAGIC", stream.ChunkMagic},
 		{"CHUNK_HEADER_SIZE", stream.ChunkHeaderSize}, {"MAX_CHUNK", stream.MaxChunk}, {"MAX_DATA", stream.MaxData},
@@ -51,7 +53,7 @@ func constants() string {
 		{"CHANNEL_VERSION", agent.ChannelVersion}, {"MESSAGE_HELLO", agent.MessageHello}, {"MESSAGE_PAUSE", agent.MessagePause},
 		{"MESSAGE_RESUME", agent.MessageResume}, {"MESSAGE_DONE", agent.MessageDone}, {"MESSAGE_STOPPED", agent.MessageStopped},
 		{"MESSAGE_LOADED", agent.MessageLoaded}, {"ROUTES", routes}, {"FUNCTION_LIMIT", int(api.FunctionLimit)}, {"DISPATCH_ENTRIES", dispatchEntries()},
-	} {
+	}, captureConstants...) {
 		define(c.name, c.value)
 	}
 	for kind, name := range stream.KindNames[1:] {

@@ -20,7 +20,7 @@ type wrapper struct {
 
 func wrappers() string {
 	var out strings.Builder
-	for _, header := range []string{"callbacks", "objects", "polls", "queues"} {
+	for _, header := range []string{"callbacks", "captures", "objects", "polls", "queues", "standins", "tell"} {
 		fmt.Fprintf(&out, "#include \"%s.h\"\n", header)
 	}
 	for i := range api.Functions {
@@ -116,6 +116,7 @@ func (w wrapper) traced() {
 	w.line("call_open(&call, %d, real, %t);", w.ID, w.ShapesObjects())
 	w.line("int32_t status = CL_SUCCESS;")
 	w.line("%s", w.before)
+	w.tellBefore()
 	if w.Name == "clGetEventInfo" {
 		w.pollBody()
 	} else {
@@ -123,6 +124,7 @@ func (w wrapper) traced() {
 		w.invoke()
 		w.leave()
 	}
+	w.tellAfter()
 	w.line("%s", w.after)
 	w.line("if (unlikely(status != CL_SUCCESS)) %s(%d, status);", agent.FailureSymbol, w.ID)
 	w.line("call_close(&call);")
@@ -204,7 +206,7 @@ func (w wrapper) call() string {
 	if w.instead != "" {
 		return fmt.Sprintf("%s(real, %s)", w.instead, w.join(w.passed))
 	}
-	return w.callReal(w.passed)
+	return w.orOrdered(w.callReal(w.passed))
 }
 
 func (w wrapper) invoke() {
@@ -239,6 +241,9 @@ func (w wrapper) leave() {
 			queue = "commands_queue_of(timed)"
 		}
 		w.line("    void *timed = status == CL_SUCCESS && passed_event ? *passed_event : NULL, *queue = %s;", queue)
+		if agent.IsDispatch(w.Function) {
+			w.line("    if (unlikely(conversation >= 0)) timed = standins_kernel_event(timed, NULL);")
+		}
 		w.line("    uint64_t number = status == CL_SUCCESS ? commands_next_number() : 0;")
 		w.line("    at = put_pointer(put_number(at, number), queue);")
 	}
@@ -260,19 +265,19 @@ func (w wrapper) leave() {
 	w.line("}")
 }
 
-func (w wrapper) pointee(p api.Param) string {
-	element := "sizeof(" + p.Type + ")"
+func elementSize(p api.Param) string {
 	if p.Width != api.Void {
-		element = "sizeof(" + cTypes[p.Width] + ")"
+		return "sizeof(" + cTypes[p.Width] + ")"
 	} else if p.Type == "void" {
-		element = "1"
+		return "1"
 	}
+	return "sizeof(" + p.Type + ")"
+}
+
+// extent returns where the elements of a parameter are, and their size in bytes.
+func (w wrapper) extent(p api.Param) (pointer, size string) {
 	count, pointer := p.Count, p.Name
 	switch p.Shape {
-	case api.Text:
-		return fmt.Sprintf("put_text(at, %s)", p.Name)
-	case api.Properties:
-		return fmt.Sprintf("put_properties(at, %s, %s)", p.Name, element)
 	case api.Triple:
 		count = "3"
 	case api.Single, api.OutSingle:
@@ -284,9 +289,19 @@ func (w wrapper) pointee(p api.Param) string {
 	if p.Name == "event_wait_list" {
 		pointer = "saved_wait_list ? saved_wait_list : event_wait_list"
 	}
+	return pointer, count + " * " + elementSize(p)
+}
+
+func (w wrapper) pointee(p api.Param) string {
 	put := "put_input"
-	if p.Shape.IsOutput() {
+	switch {
+	case p.Shape == api.Text:
+		return fmt.Sprintf("put_text(at, %s)", p.Name)
+	case p.Shape == api.Properties:
+		return fmt.Sprintf("put_properties(at, %s, %s)", p.Name, elementSize(p))
+	case p.Shape.IsOutput():
 		put = "put_output"
 	}
-	return fmt.Sprintf("%s(at, %s, %s * %s, status == CL_SUCCESS)", put, pointer, count, element)
+	pointer, size := w.extent(p)
+	return fmt.Sprintf("%s(at, %s, %s, status == CL_SUCCESS)", put, pointer, size)
 }

@@ -1,0 +1,246 @@
+#include "captures.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "commands.h"
+#include "held.h"
+#include "standins.h"
+#include "stream.h"
+
+enum {
+    // How many unfinished chains a collection looks past, which bounds its cost.
+    MAX_UNFINISHED = 16,
+    // At exit, a chain may wait for an event that is never set.
+    EXIT_PATIENCE_NAPS = 2000,
+    NAP_US = 1000,
+};
+
+struct outcome {
+    int32_t status, error, copy_status;
+};
+
+struct freed_block {
+    struct freed_block *next;
+    cl_context context;
+    void *block;
+};
+
+// A thread takes a capture off the list while it asks the driver about it.
+static struct pending {
+    pthread_mutex_t lock;
+    struct capture *oldest, *newest;
+    size_t count, ended; // count includes those that are off the list
+    struct freed_block *freed;
+} pending = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static void put(struct capture *capture, bool as_oldest) {
+    pthread_mutex_lock(&pending.lock);
+    capture->next = as_oldest ? pending.oldest : NULL;
+    *(as_oldest || !pending.oldest ? &pending.oldest : &pending.newest->next) = capture;
+    if (!capture->next) pending.newest = capture;
+    pthread_mutex_unlock(&pending.lock);
+}
+
+static struct capture *take_oldest(void) {
+    pthread_mutex_lock(&pending.lock);
+    struct capture *capture = pending.oldest;
+    if (capture) pending.oldest = capture->next;
+    pthread_mutex_unlock(&pending.lock);
+    return capture;
+}
+
+void captures_drop(struct capture *capture) {
+    if (__atomic_sub_fetch(&capture->users, 1, __ATOMIC_ACQ_REL)) return;
+    if (capture->file) munmap(capture->file, capture->file_size);
+    free(capture);
+    pthread_mutex_lock(&pending.lock);
+    STORE(pending.ended, pending.ended + 1);
+    STORE(pending.count, pending.count - 1);
+    struct freed_block *freed = pending.count ? NULL : pending.freed;
+    if (freed) pending.freed = NULL;
+    pthread_mutex_unlock(&pending.lock);
+    for (struct freed_block *next; freed; freed = next) {
+        next = freed->next;
+        DRIVER(clSVMFree)(freed->context, freed->block);
+        DRIVER(clReleaseContext)(freed->context);
+        free(freed);
+    }
+}
+
+void captures_free_svm(entry_point real, void *context, void *block) {
+    captures_collect();
+    struct freed_block *freed = LOAD(pending.count) && block ? malloc(sizeof *freed) : NULL;
+    bool retained = freed && DRIVER(clRetainContext)(context) == CL_SUCCESS;
+    pthread_mutex_lock(&pending.lock);
+    bool put_off = retained && pending.count;
+    if (put_off) {
+        *freed = (struct freed_block){pending.freed, context, block};
+        pending.freed = freed;
+    }
+    pthread_mutex_unlock(&pending.lock);
+    if (put_off) return;
+    ((__typeof__(&clSVMFree))real)(context, block);
+    if (retained) DRIVER(clReleaseContext)(context);
+    free(freed);
+}
+
+static bool end_if_over(struct capture *capture, bool flush) {
+    cl_int state = CL_QUEUED;
+    DRIVER(clGetEventInfo)(capture->last, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
+    if (state > CL_COMPLETE) {
+        cl_command_queue queue = flush && state == CL_QUEUED ? commands_queue_of(capture->last) : NULL;
+        if (queue) DRIVER(clFlush)(queue);
+        return false;
+    }
+    uint32_t *mark = (uint32_t *)(capture->file + OUTPUTS_MARK_AT);
+    if (!LOAD(*mark)) STORE(*mark, MARK_FAILED);
+    DRIVER(clReleaseEvent)(capture->last);
+    captures_drop(capture);
+    return true;
+}
+
+static void collect(bool flush) {
+    struct capture *unfinished[MAX_UNFINISHED];
+    size_t count = 0;
+    for (struct capture *capture; count < MAX_UNFINISHED && (capture = take_oldest());)
+        if (!end_if_over(capture, flush)) unfinished[count++] = capture;
+    while (count) put(unfinished[--count], true);
+}
+
+// The program's callback may run under the lock of an event.
+void captures_collect(void) {
+    if (unlikely(LOAD(pending.count)) && !self.in_callback) collect(false);
+}
+
+// exit() from a signal handler may have interrupted a call that holds a lock.
+static void wait_at_exit(void) {
+    for (int naps = 0; !self.forwarding_to && !self.in_callback && LOAD(pending.count) && naps < EXIT_PATIENCE_NAPS; naps++) {
+        size_t ended = LOAD(pending.ended);
+        collect(true);
+        if (LOAD(pending.ended) != ended) naps = 0;
+        if (LOAD(pending.count)) usleep(NAP_US);
+    }
+}
+
+void captures_forget(void) {
+    pending = (struct pending){.lock = PTHREAD_MUTEX_INITIALIZER};
+    held_forget();
+    standins_forget();
+}
+
+// Returns NULL with errno set, or a capture whose file is mapped.
+static struct capture *receive_plan(int conversation, const struct order *order) {
+    char path[PATH_MAX] = "";
+    size_t copies = order->count * sizeof(struct copy);
+    errno = order->words[3] >= sizeof path ? ENAMETOOLONG : ENOMEM;
+    struct capture *capture = order->words[3] < sizeof path && order->words[2] <= SIZE_MAX / 2 ? malloc(sizeof *capture + copies) : NULL;
+    if (!capture) return NULL;
+    *capture = (struct capture){.id = (uint32_t)order->words[0], .flags = (uint32_t)order->words[1], .file_size = (size_t)order->words[2], .count = order->count, .users = 1};
+    bool received = tell_receive(conversation, capture->copies, copies) && tell_receive(conversation, path, (size_t)order->words[3]);
+    int file = received ? open(path, O_RDWR | O_CLOEXEC) : -1;
+    capture->file = file >= 0 ? map_new_space(file, 0, capture->file_size) : NULL;
+    int error = errno;
+    if (file >= 0) close(file);
+    if (!capture->file) {
+        free(capture);
+        errno = error;
+        return NULL;
+    }
+    static bool exit_hooked;
+    if (!__atomic_exchange_n(&exit_hooked, true, __ATOMIC_RELAXED)) atexit(wait_at_exit);
+    pthread_mutex_lock(&pending.lock);
+    STORE(pending.count, pending.count + 1);
+    pthread_mutex_unlock(&pending.lock);
+    return capture;
+}
+
+static cl_int enqueue_kernel(const struct launch *l, cl_uint waits, const cl_event *wait_list, cl_event *event) {
+    if (l->task) return ((cl_int(*)(cl_command_queue, cl_kernel, cl_uint, const cl_event *, cl_event *))l->real)(l->queue, l->kernel, waits, wait_list, event);
+    return ((__typeof__(&clEnqueueNDRangeKernel))l->real)(l->queue, l->kernel, l->dimensions, l->offset, l->global, l->local, waits, wait_list, event);
+}
+
+// A wait list that is wrong is left to the dispatch's own call to refuse.
+static struct chain start_chain(const struct launch *launch) {
+    struct chain chain = {.queue = launch->queue, .program_waits = launch->waits, .status = CL_INVALID_EVENT_WAIT_LIST};
+    size_t size = launch->waits * sizeof(cl_event);
+    chain.waits = calloc((size_t)launch->waits + 1, sizeof(cl_event));
+    if (chain.waits && !launch->waits == !launch->wait_list && read_safely(chain.waits, launch->wait_list, size) == size)
+        chain.status = DRIVER(clGetCommandQueueInfo)(launch->queue, CL_QUEUE_CONTEXT, sizeof chain.context, &chain.context, NULL);
+    return chain;
+}
+
+// Takes over the kernel's event, if there is one. The agent's own use of an event is for the kernel's times.
+static void hand_out_event(const struct launch *launch, cl_event last, cl_event kernel) {
+    if (launch->program_gets_event) {
+        DRIVER(clRetainEvent)(last);
+        standins_add(last, kernel, launch->task ? CL_COMMAND_TASK : CL_COMMAND_NDRANGE_KERNEL);
+        *launch->event = last;
+    } else if (launch->event) {
+        *launch->event = kernel;
+    } else if (kernel) {
+        DRIVER(clReleaseEvent)(kernel);
+    }
+}
+
+// Returns the status of the dispatch, which takes place whatever becomes of the chain.
+static cl_int run_on_device(struct capture *capture, struct chain *chain, const struct launch *launch) {
+    if (chain->status != CL_SUCCESS) return enqueue_kernel(launch, launch->waits, launch->wait_list, launch->event);
+    cl_event kernel = NULL;
+    cl_int status = enqueue_kernel(launch, chain_count(chain), chain_list(chain), &kernel);
+    if (status != CL_SUCCESS) return status;
+    chain_advance(chain, DRIVER(clRetainEvent)(kernel), &kernel);
+    for (uint32_t i = 0; i < capture->count; i++)
+        if (capture->copies[i].after) chain_read(chain, &capture->copies[i], capture->file + capture->copies[i].after);
+    chain_mark(chain, capture->file + OUTPUTS_MARK_AT);
+    if (chain_last(chain) == kernel && launch->program_gets_event) {
+        *launch->event = kernel;
+    } else {
+        hand_out_event(launch, chain_last(chain), kernel);
+    }
+    return status;
+}
+
+static struct outcome run_captured(struct capture *capture, const struct launch *launch) {
+    struct chain chain = start_chain(launch);
+    struct outcome outcome = {0};
+    for (uint32_t i = 0; i < capture->count; i++) chain_read(&chain, &capture->copies[i], capture->file + capture->copies[i].before);
+    chain_mark(&chain, capture->file + INPUTS_MARK_AT);
+    if (capture->flags & PLAN_HOLD && held_start(capture, &chain, launch)) {
+        hand_out_event(launch, chain_last(&chain), NULL);
+    } else {
+        outcome.status = run_on_device(capture, &chain, launch);
+    }
+    if (capture->flags & PLAN_FLUSH) DRIVER(clFlush)(launch->queue);
+    outcome.copy_status = chain.status;
+    capture->last = chain.waits ? chain_last(&chain) : NULL;
+    free(chain.waits);
+    if (capture->last) {
+        put(capture, false);
+    } else {
+        captures_drop(capture);
+    }
+    return outcome;
+}
+
+int32_t captures_dispatch(int conversation, const struct order *order, const struct launch *launch) {
+    int saved_errno = errno;
+    captures_collect();
+    bool planned = order->words[3];
+    struct capture *capture = planned ? receive_plan(conversation, order) : NULL;
+    struct outcome outcome = {.error = planned && !capture ? errno : 0};
+    if (capture) {
+        outcome = run_captured(capture, launch);
+    } else {
+        outcome.status = enqueue_kernel(launch, launch->waits, launch->wait_list, launch->event);
+    }
+    tell_answer(conversation, &outcome, sizeof outcome);
+    close(conversation);
+    errno = saved_errno;
+    return outcome.status;
+}
