@@ -1,0 +1,150 @@
+package engine
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"clscope/debugger/engine/alu"
+	"clscope/debugger/engine/ssa"
+	"clscope/opencl/ir"
+)
+
+// FaultKind is what is wrong with an access.
+type FaultKind uint8
+
+// The kinds of fault.
+const (
+	// OutOfBounds is an access that does not lie wholly in its region.
+	OutOfBounds FaultKind = iota
+	// OutsideImage has Coordinates in place of Offset and Size.
+	OutsideImage
+	// InvalidPointer points into no region, and its value is the Offset. It is null if that is small.
+	InvalidPointer
+	// ReadOnly is a write to constant memory.
+	ReadOnly
+)
+
+// Fault is the accesses at one place in the source that went wrong in one way. A read gives 0 and a write is left out.
+type Fault struct {
+	Kind         FaultKind
+	File         ir.File
+	Line, Column int
+	Write        bool
+	// Name is that of the parameter or the variable. Parameter is its index, or -1.
+	Name      string
+	Parameter int
+	Space     ir.Space
+	// RegionSize is in bytes. So is ElementSize, that of what the parameter points to or the array holds, or else Size.
+	RegionSize, ElementSize int64
+	Count                   uint64
+
+	// The rest describes the first of them in the group with the lowest id.
+	WorkItem WorkItem
+	// Site gives the calls that led there.
+	Site *ssa.Site
+	// Offset is from the start of the region. It and Size are in bytes.
+	Offset, Size int64
+	Coordinates  [3]float64
+
+	group uint64
+}
+
+// Index returns the element that the access starts in.
+func (f *Fault) Index() int64 {
+	return (f.Offset - (f.Offset%f.ElementSize+f.ElementSize)%f.ElementSize) / f.ElementSize
+}
+
+// faultKey is the same for all calls of a helper.
+type faultKey struct {
+	location *ir.Location
+	name     string
+	kind     FaultKind
+	write    bool
+}
+
+func (w *wave) fault(o *op, lane alu.Lane, a *area, offset int64) {
+	const nullPage = 1 << 32
+	key := faultKey{o.Value.Site.Location, a.Name, OutOfBounds, o.writes}
+	switch pointer := int64(a.origin) + offset; {
+	case a == nowhere, a.origin == 0, o.access != nil && uint64(pointer) < nullPage && a.origin >= nullPage<<16:
+		key.kind, offset = InvalidPointer, pointer
+	case o.access == nil:
+		key.kind = OutsideImage
+	case o.writes && !a.writable:
+		key.kind = ReadOnly
+	}
+	count := uint64(1)
+	if o.once == 1 {
+		lane, count = w.Lanes[0], uint64(len(w.Lanes))
+	}
+	f := w.worker.faults[key]
+	if f == nil || w.group(lane) < f.group {
+		if w.worker.faults == nil {
+			w.worker.faults = map[faultKey]*Fault{}
+		} else if f != nil {
+			count += f.Count
+		}
+		f = w.describeFault(key, o, lane, a, offset)
+		w.worker.faults[key] = f
+	}
+	f.Count += count
+}
+
+func (w *wave) describeFault(key faultKey, o *op, lane alu.Lane, a *area, offset int64) *Fault {
+	f := &Fault{
+		Kind: key.kind, Write: key.write, Name: a.Name, Parameter: a.Parameter, Space: a.Space, RegionSize: int64(a.size),
+		WorkItem: w.workItem(lane), Site: o.Value.Site, Offset: offset, Size: 1, group: w.group(lane),
+	}
+	if at := key.location; at != nil {
+		f.File, f.Line, f.Column = at.Scope.File, at.Line, at.Column
+	}
+	if o.access != nil {
+		f.Size = o.access.Extent
+	} else {
+		f.Coordinates = w.coordinatesOf(o, lane)
+	}
+	var t *ir.SourceType
+	if a.Variable != nil {
+		f.Name, t = a.Variable.Name, a.Variable.Type
+	} else if a.Parameter >= 0 {
+		t = w.execution.Parameters[a.Parameter].Type
+	}
+	f.ElementSize = cmp.Or(max(elementSize(t, a.Variable == nil), 0), f.Size)
+	return f
+}
+
+// elementSize returns that of what a parameter points to or an array holds in the end, or 0.
+func elementSize(t *ir.SourceType, parameter bool) int64 {
+	if t == nil {
+		return 0
+	}
+	if t = t.Underlying(); parameter && t.Kind == ir.SourcePointer {
+		return t.Element.Size
+	}
+	for t.Kind == ir.SourceArray {
+		t = t.Element.Underlying()
+	}
+	return t.Size
+}
+
+func (e *Execution) faults() []Fault {
+	merged := map[faultKey]Fault{}
+	for _, k := range e.workers {
+		for key, f := range k.faults {
+			first, known := merged[key]
+			count := first.Count + f.Count
+			if !known || f.group < first.group {
+				first = *f
+			}
+			first.Count = count
+			merged[key] = first
+		}
+	}
+	return slices.SortedFunc(maps.Values(merged), func(a, b Fault) int {
+		return cmp.Or(
+			cmp.Compare(a.File.Name, b.File.Name), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column),
+			cmp.Compare(alu.Truth(a.Write), alu.Truth(b.Write)), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind),
+		)
+	})
+}

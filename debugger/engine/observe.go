@@ -1,0 +1,186 @@
+package engine
+
+import (
+	"slices"
+
+	"clscope/debugger/engine/alu"
+	"clscope/debugger/engine/ssa"
+	"clscope/opencl/ir"
+)
+
+// OpSet is a set of operations. A phi is seen as the move that sets it.
+type OpSet uint32
+
+// Exits stands for the ends of blocks: branches, switches, jumps and returns.
+const Exits OpSet = 1 << 31
+
+// Ops returns a set.
+func Ops(ops ...ssa.Op) (set OpSet) {
+	for _, op := range ops {
+		set |= 1 << op
+	}
+	return set
+}
+
+// Observer sees operations, each for all its lanes at once. Those that it does not ask for cost nothing more.
+// Unless the run is ordered, its functions are called from several goroutines. Any of them may be nil.
+type Observer struct {
+	Ops OpSet
+	// Started is called when a Step's lanes begin new work-groups.
+	Started func(*Step)
+	// Before can pause the run. The operation is then the first to run when it goes on, and is not announced again.
+	Before func(*Step) (pause bool)
+	// After finds the result in its slot. After an exit or a barrier, other lanes may be active.
+	After func(*Step)
+}
+
+// Step is an operation in some work-groups that run together. One Step serves them from start to end.
+// It may be used in an observer's function and while the run is paused.
+type Step struct {
+	wave *wave
+	op   *op
+}
+
+func (w *wave) announceStart() {
+	w.step.op = &w.execution.code[0]
+	for _, observer := range w.execution.observers {
+		if observer.Started != nil {
+			observer.Started(&w.step)
+		}
+	}
+}
+
+// before reports whether to pause.
+func (w *wave) before(o *op) (pause bool) {
+	w.step.op = o
+	for _, observer := range w.execution.observers {
+		if !w.announced && observer.Before != nil && observer.Ops&o.kind != 0 {
+			pause = observer.Before(&w.step) || pause
+		}
+	}
+	if w.announced = pause; !pause && o.writes && len(w.execution.checkpoints) > 0 {
+		w.journal(o)
+	}
+	return pause
+}
+
+func (w *wave) after(o *op) {
+	for _, observer := range w.execution.observers {
+		if observer.After != nil && observer.Ops&o.kind != 0 {
+			observer.After(&w.step)
+		}
+	}
+}
+
+// Paused returns the step that an ordered run will take next, or nil if it is between work-groups.
+func (e *Execution) Paused() *Step {
+	if len(e.workers[0].waves) == 0 {
+		return nil
+	}
+	w := e.workers[0].waves[0]
+	w.step.op = &e.code[w.pc]
+	return &w.step
+}
+
+// Graph returns the kernel as it is run, with its lines, calls and regions.
+func (e *Execution) Graph() *ssa.Graph { return e.variant.Graph }
+
+// Value returns the operation, or nil at an exit.
+func (s *Step) Value() *ssa.Value { return s.op.Value }
+
+// Block returns the block that the operation is in, or that ends.
+func (s *Step) Block() *ssa.Block { return s.op.Block }
+
+// Site returns the place in the source and the calls that led there. It is nil for what the engine has added.
+func (s *Step) Site() *ssa.Site {
+	if s.op.Value == nil {
+		return s.op.Block.Site
+	}
+	return s.op.Value.Site
+}
+
+// Lanes returns the active lanes, in rising order.
+func (s *Step) Lanes() []alu.Lane { return s.wave.Lanes }
+
+// Groups returns how many work-groups there are, and the lanes of each. They follow each other, by linear local id.
+func (s *Step) Groups() (count, lanes int) { return s.wave.groups, s.wave.volume }
+
+// WorkItem returns the ids of a lane.
+func (s *Step) WorkItem(lane alu.Lane) WorkItem { return s.wave.workItem(lane) }
+
+// Slots returns where the result and the arguments are, in Frame. An exit's argument is what it chooses by.
+func (s *Step) Slots() (result alu.Slot, args []alu.Slot) { return s.op.Result, s.op.args }
+
+// Frame holds the slots, and is only to be read.
+func (s *Step) Frame() *alu.Frame { return s.wave.Frame }
+
+// Target is the memory that one lane accesses.
+type Target struct {
+	Region *ssa.Region
+	// Offset is that of the component or the pixel in the region, and Size is its size.
+	Offset, Size int64
+	// Store and StoreOffset identify bytes of global and constant memory, through whichever region they are reached.
+	// The first stores are the dispatch's allocations.
+	Store       int
+	StoreOffset int64
+	// Valid is false for an access that faults.
+	Valid bool
+}
+
+// Target returns where a lane of a Load, Store, Atomic or ImageWrite goes. It is to be called before the operation.
+func (s *Step) Target(lane alu.Lane) (t Target) {
+	w, o := s.wave, s.op
+	var win window
+	if o.access != nil {
+		w.open(&win, o, lane)
+		offset := w.offset(&win, o, lane)
+		t = Target{Offset: int64(offset) + o.access.Part, Size: int64(max(o.Result.Size, o.C.Size)), Valid: offset < win.limit}
+	} else if win.area = w.execution.areaOf(w.Get(o.A, lane)); win.area.image != nil {
+		offset, inside := win.area.image.Locate(w.pixel(o, lane))
+		t = Target{Offset: int64(offset), Size: int64(win.area.image.PixelSize), Valid: inside && win.area.writable}
+	}
+	t.Region, t.Store, t.StoreOffset = win.area.Region, win.area.store, int64(win.area.offset)+t.Offset
+	return t
+}
+
+// Follow returns the region that a pointer points into, or nil, and the offset in it.
+func (s *Step) Follow(pointer uint64) (*ssa.Region, int64) {
+	a := s.wave.execution.areaOf(pointer)
+	if a == nowhere {
+		return nil, 0
+	}
+	return a.Region, int64(pointer - a.origin)
+}
+
+// Memory returns the bytes from a pointer to the end of its region, as a lane sees them. They are only to be read.
+func (s *Step) Memory(pointer uint64, lane alu.Lane) []byte { return s.wave.memoryAt(pointer, lane) }
+
+// Variable is a variable of the source with a pointer to it.
+type Variable struct {
+	*ir.Variable
+	Pointer uint64
+}
+
+// Variables returns those that are in scope at a site of a Stepped run, so that any comes before those that it hides.
+func (e *Execution) Variables(site *ssa.Site) (visible []Variable) {
+	candidates := slices.Clone(site.Call.Variables)
+	for _, region := range e.regions {
+		if region.Variable != nil && region.Call == nil {
+			candidates = append(candidates, ssa.Variable{Variable: region.Variable, Region: region})
+		}
+	}
+	var scope *ir.Scope
+	if site.Location != nil {
+		scope = site.Scope
+	}
+	for ; ; scope = scope.Parent {
+		for _, v := range candidates {
+			if v.Scope == scope {
+				visible = append(visible, Variable{v.Variable, v.Region.Pointer + uint64(v.Offset)})
+			}
+		}
+		if scope == nil {
+			return visible
+		}
+	}
+}

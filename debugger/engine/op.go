@@ -1,0 +1,88 @@
+package engine
+
+import (
+	"clscope/debugger/engine/alu"
+	"clscope/debugger/engine/linear"
+	"clscope/debugger/engine/ssa"
+)
+
+// op is an instruction with its slots placed and its code chosen.
+type op struct {
+	alu.Operands
+	// An op has either a kernel or, if it needs more than its slots, a run.
+	kernel alu.Kernel
+	run    func(*wave, *op)
+	kind   OpSet
+	// once is 1 if one lane can do the work of all, and indexes the wave's frames.
+	once   uint8
+	writes bool
+	// area is the index of the access's region, or -1 if its pointers say where they point.
+	area   int32
+	access *ssa.Access
+	args   []alu.Slot
+	cases  *cases
+	*linear.Instruction
+}
+
+var (
+	runs = map[ssa.Op]func(*wave, *op){
+		ssa.Undefined: (*wave).zero, ssa.Pick: (*wave).pick, ssa.Atomic: (*wave).atomic, ssa.Barrier: (*wave).barrier,
+		ssa.Collective: (*wave).collective, ssa.ImageRead: (*wave).readImage, ssa.Texel: (*wave).texel,
+		ssa.ImageWrite: (*wave).writeImage, ssa.ImageQuery: (*wave).queryImage, ssa.Print: (*wave).print,
+		ssa.Fence: (*wave).fence, ssa.Line: func(*wave, *op) {},
+	}
+	exits = map[ssa.Exit]func(*wave, *op){
+		ssa.Return: (*wave).finish, ssa.Jump: (*wave).jump, ssa.Branch: (*wave).branch, ssa.Switch: (*wave).choose,
+	}
+)
+
+func (v *variant) assemble(p *plan, in *linear.Instruction) op {
+	o := op{Instruction: in, kind: Exits, area: -1}
+	o.Result = p.slot(in.Output)
+	for i, arg := range in.Args {
+		if o.args = append(o.args, p.slot(arg)); i < 3 {
+			*[]*alu.Slot{&o.A, &o.B, &o.C}[i] = o.args[i]
+		}
+	}
+	if in.Value != nil {
+		o.kind, o.once, o.writes = Ops(in.Value.Op), alu.Truth(!in.Value.Varying), in.Value.Writes()
+	}
+	switch {
+	case in.Kind == linear.Leave:
+		o.run = exits[in.Block.Exit]
+		if in.Block.Exit == ssa.Switch {
+			o.cases = newCases(in.Block.Cases)
+		}
+	case in.Kind == linear.Repeat:
+		o.run = (*wave).repeat
+	case in.Kind == linear.Move:
+		o.kernel = alu.Find(alu.Copy, alu.UnsignedOf(in.Output.Size)).Run
+	case in.Value.Op == ssa.Compute:
+		o.kernel = in.Value.Function.Run
+	default:
+		o.run, o.access = runs[in.Value.Op], in.Value.Access()
+	}
+	if o.access != nil && o.access.Region != nil {
+		o.area = int32(v.indices[o.access.Region])
+	}
+	if o.kernel == nil && o.run == nil {
+		o.run = transfer(&o)
+	}
+	return o
+}
+
+// lanesOf returns the lanes that do an op's work.
+func (w *wave) lanesOf(o *op) []alu.Lane { return w.frames[o.once&1].Lanes }
+
+func (w *wave) zero(o *op) {
+	for _, lane := range w.lanesOf(o) {
+		w.Set(o.Result, lane, 0)
+	}
+}
+
+func (w *wave) pick(o *op) {
+	choices := o.args[1:]
+	for _, lane := range w.lanesOf(o) {
+		w.Set(o.Result, lane, w.Get(choices[uint32(w.Get(o.A, lane))%uint32(len(choices))], lane))
+	}
+}

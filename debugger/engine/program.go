@@ -1,0 +1,162 @@
+// Package engine runs OpenCL kernels from clang's IR, one operation at a time over all the work-items of a group.
+// docs/engine.md says what it runs and why it is built as it is.
+package engine
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"clscope/debugger/engine/lower"
+	"clscope/debugger/engine/ssa"
+	"clscope/opencl/capture"
+	"clscope/opencl/ir"
+)
+
+// Unsupported is the error for what the engine cannot run. It names the construct and its line.
+type Unsupported = lower.Unsupported
+
+// Program is a module of IR. Any goroutine may use it and its kernels.
+type Program struct {
+	// mutex guards the module, which is read lazily, and everything that is made from it.
+	mutex    sync.Mutex
+	module   *ir.Module
+	variants map[variantKey]compiled
+}
+
+type variantKey struct {
+	kernel string
+	ssa.Options
+}
+
+type compiled struct {
+	*variant
+	err error
+}
+
+// Load takes clang's IR. It reads a function only when a kernel needs it.
+func Load(text []byte) (*Program, error) {
+	module, err := ir.Parse(string(text))
+	if err != nil {
+		return nil, err
+	}
+	return &Program{module: module, variants: map[variantKey]compiled{}}, nil
+}
+
+// Kernels lists the names of the kernels.
+func (p *Program) Kernels() []string { return p.module.Kernels() }
+
+func (p *Program) variant(kernel string, options ssa.Options) (*variant, error) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	key := variantKey{kernel, options}
+	c, known := p.variants[key]
+	if !known {
+		var lowered *lower.Kernel
+		if lowered, c.err = lower.Lower(p.module, kernel, options); c.err == nil {
+			c.variant, c.err = newVariant(lowered)
+		}
+		p.variants[key] = c
+	}
+	return c.variant, c.err
+}
+
+// Kernel is a kernel that can be run, any number of times.
+type Kernel struct {
+	Name       string
+	Parameters []Parameter
+	lower.Traits
+	// RequiredGroupSize is the attribute reqd_work_group_size, or zeros.
+	RequiredGroupSize [3]uint64
+	// WritesAnywhere is set if the kernel may write shared virtual memory that no argument points to.
+	WritesAnywhere bool
+	// OrderMatters is set if the order of its atomics can show in the results.
+	OrderMatters bool
+
+	program *Program
+	plain   *variant
+}
+
+// Parameter is a kernel's parameter.
+type Parameter struct {
+	lower.Parameter
+	// Space is where a pointer points.
+	Space ir.Space
+	// MayWrite is false if the engine never writes through the parameter, whatever the kernel does.
+	MayWrite bool
+}
+
+// Kernel prepares a kernel. If it holds what the engine cannot run, the error is an *Unsupported.
+func (p *Program) Kernel(name string) (*Kernel, error) {
+	v, err := p.variant(name, ssa.Options{})
+	if err != nil {
+		return nil, err
+	}
+	k := &Kernel{
+		Name: name, Traits: v.Traits, RequiredGroupSize: v.RequiredGroupSize, WritesAnywhere: v.WritesAnywhere,
+		OrderMatters: v.orderMatters, program: p, plain: v,
+	}
+	for _, lowered := range v.Parameters {
+		parameter := Parameter{Parameter: lowered}
+		if lowered.Kind == lower.Pointer || lowered.Kind == lower.Image {
+			parameter.Space, parameter.MayWrite = lowered.Region.Space, lowered.Region.Written
+		}
+		k.Parameters = append(k.Parameters, parameter)
+	}
+	return k, nil
+}
+
+// orderMatters looks for an atomic whose result is used, or that does not commute with its like.
+func orderMatters(g *ssa.Graph) bool {
+	isAtomic := func(v *ssa.Value) bool { return v != nil && v.Op == ssa.Atomic }
+	for _, b := range g.Blocks {
+		for _, v := range slices.Concat(b.Phis, b.Values) {
+			if slices.ContainsFunc(v.Args, isAtomic) {
+				return true
+			}
+			if a := v.Access(); isAtomic(v) && (a.Combiner == ssa.Exchange || a.Combiner == ssa.CompareExchange || a.Type.IsFloat()) {
+				return true
+			}
+		}
+		if isAtomic(b.Control) {
+			return true
+		}
+	}
+	return g.Waits
+}
+
+// Mode trades speed for what can be seen of a run.
+type Mode uint8
+
+// The modes. All give the same results.
+const (
+	// Fast optimises freely.
+	Fast Mode = iota
+	// Traced marks lines, and keeps branches, divisions and undefined values where the source has them.
+	Traced
+	// Stepped is Traced and Ordered. Besides, it runs one group at a time and keeps variables where they can be read.
+	Stepped
+)
+
+// Options say how to run a dispatch.
+type Options struct {
+	Mode Mode
+	// Ordered runs groups on one thread by rising id, so that every run takes the same steps. A group that waits for a
+	// later one lets that start.
+	Ordered bool
+	// Unfused rounds the product in a*b+c and mad, as some devices do.
+	Unfused   bool
+	Observers []Observer
+}
+
+// Run runs a dispatch to its end. See Start.
+func (k *Kernel) Run(ctx context.Context, d *capture.Dispatch, memory [][]byte, options Options) (*Result, error) {
+	e, err := k.Start(d, memory, options)
+	for done := false; err == nil && !done; {
+		done, err = e.Continue(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return e.Result(), nil
+}

@@ -1,0 +1,120 @@
+package ssa
+
+import (
+	"clscope/debugger/engine/alu"
+	"clscope/opencl/ir"
+)
+
+// Quantity is a kind of input.
+type Quantity uint8
+
+// The inputs. Those from LocalID to Offset have a dimension.
+const (
+	LocalID Quantity = iota
+	GroupID
+	LocalSize
+	EnqueuedSize
+	GlobalSize
+	GroupCount
+	Offset
+	Dimensions
+	SubGroupSize
+	// Argument is some bytes of a parameter that is passed by value, or the bits of a sampler.
+	Argument
+)
+
+// Source names an input.
+type Source struct {
+	Quantity Quantity
+	// Index is the dimension or the parameter.
+	Index int
+	// Offset and Size pick the bytes of an Argument. Other inputs have 8.
+	Offset int64
+	Size   uint8
+}
+
+// Combiner is how an atomic or a collective makes one value from two.
+type Combiner uint8
+
+// The combiners.
+const (
+	// Keep gives the first value, so an atomic only loads.
+	Keep Combiner = iota
+	Exchange
+	CompareExchange
+	Sum
+	Difference
+	Product
+	Minimum
+	Maximum
+	BitAnd
+	BitOr
+	BitXor
+)
+
+// Access describes a Load, Store or Atomic. Its address is index*Scale + offset, in Region if that is known.
+// If it is not, the index is the pointer.
+//
+// A vector is accessed a component at a time. Each is checked against the bounds of the whole, and only one reports.
+type Access struct {
+	// Space is that of the pointer's type.
+	Space  ir.Space
+	Region *Region
+	// Index is the type of the index: Int, UInt or ULong.
+	Index alu.Type
+	Scale uint64
+	// Extent is the size of the whole, and Part the offset in it of this component.
+	Extent, Part int64
+	// Align is what the source promises of the address.
+	Align int64
+	// Reports is set on one component of the whole.
+	Reports  bool
+	Volatile bool
+	// Bulk marks the copy or the filling of a whole struct or array, padding included.
+	Bulk bool
+	// Mirror marks a store that is kept only for whoever looks at the variable.
+	Mirror bool
+	// Combiner and Type describe an Atomic.
+	Combiner Combiner
+	Type     alu.Type
+}
+
+// Scope is the set of work-items that a barrier or a collective spans.
+type Scope uint8
+
+// The scopes.
+const (
+	WorkGroup Scope = iota
+	SubGroup
+)
+
+// Pattern is what each lane gets from a collective.
+type Pattern uint8
+
+// The patterns. A second argument is the size of the clusters that Reduce works on, or the member that Shuffle reads.
+const (
+	Reduce Pattern = iota
+	InclusiveScan
+	ExclusiveScan
+	Shuffle
+)
+
+// Collection describes a Collective.
+type Collection struct {
+	Scope    Scope
+	Pattern  Pattern
+	Combiner Combiner
+	Type     alu.Type
+}
+
+// Sampling describes an ImageRead or an ImageWrite.
+type Sampling struct {
+	// Coordinate is Int or Float, and Channel is Int, UInt or Float.
+	Coordinate, Channel alu.Type
+}
+
+// Printed describes an argument of printf.
+type Printed struct {
+	Type       alu.Type
+	Components int
+}
