@@ -49,7 +49,7 @@ lint: embedded
 	$(GO) vet ./...
 	$(GO) run $(GOLANGCI_LINT) run
 	clang-tidy --quiet $(wildcard opencl/agent/c/*.c) -- -fno-caret-diagnostics $(AGENT_FLAGS)
-	clang-tidy --quiet $(wildcard assets/samples/*/*.c testdata/*.c bench/*/*.c) -- -fno-caret-diagnostics -D_GNU_SOURCE -Iinclude -Iassets/samples $(WARNINGS)
+	clang-tidy --quiet $(wildcard assets/samples/*/*.c testdata/*.c testdata/debug/*.c testdata/debug/*.cpp bench/*/*.c) -- -fno-caret-diagnostics -D_GNU_SOURCE -Iinclude -Iassets/samples $(WARNINGS)
 	shellcheck scripts/setup .ci/run
 	pyflakes3 testdata/*.py bench/*/*.py
 	mypy --cache-dir=build/mypy --strict --ignore-missing-imports testdata/*.py bench/*/*.py

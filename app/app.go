@@ -36,6 +36,9 @@ type App struct {
 	Log *zap.Logger
 	// LogPath is empty if the log could not be opened.
 	LogPath string
+	// OwnCrash tells of a crash of clscope itself since the last start, or is nil.
+	OwnCrash     *session.Notice
+	OwnCrashPath string
 
 	environment          map[string]string
 	stateDir, samplesDir string
@@ -69,6 +72,7 @@ func New() *App {
 	if file, err := openLog(a.stateDir); err == nil {
 		a.Log, a.LogPath = newLogger(logCore(file)).With(zap.Int("pid", os.Getpid())), file.Name()
 	}
+	a.catchOwnCrash()
 	return a
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"clscope/debugger/host"
 	"clscope/opencl/agent"
 	"clscope/opencl/probe"
 	"clscope/profiler/trace"
@@ -23,7 +24,9 @@ import (
 const smallStreams = 1 << 20
 
 func (r *Run) launch() (session.Exit, error) {
-	if err := r.build(); err != nil {
+	if r.attachTo != 0 {
+		return r.attachDebugger()
+	} else if err := r.build(); err != nil {
 		return session.Exit{}, err
 	}
 	dir := r.target.workingDirectory()
@@ -32,7 +35,7 @@ func (r *Run) launch() (session.Exit, error) {
 		return session.Exit{}, err
 	}
 	program := inspect(path)
-	if err := cmp.Or(checkWorkingDirectory(dir), program.checkWordSize(agent.Has32Bit())); err != nil {
+	if err := cmp.Or(checkWorkingDirectory(dir), program.checkWordSize(agent.Has32Bit()), r.checkDebuggable(program)); err != nil {
 		return session.Exit{}, err
 	}
 	if err := r.selectPlatform(); err != nil {
@@ -43,14 +46,17 @@ func (r *Run) launch() (session.Exit, error) {
 	if dir == r.target.Base || !strings.Contains(r.target.Executable, "/") {
 		command.Args[0] = r.target.Executable
 	}
+	r.controller = host.New(host.Options{Debugging: r.debugging, Crashed: r.reportCrash})
 	detach, err := r.attach(command)
 	if err != nil {
 		return session.Exit{}, err
 	}
 	r.log.Info("starting the program", zap.String("path", path), zap.String("directory", dir))
-	exit, err := r.supervise(command, r.options.Started)
+	exit, err := r.supervise(func(started func(*os.Process)) (host.Ending, error) { return r.controller.Launch(command, started) }, r.options.Started)
 	detach()
-	if err != nil && r.stopping.Err() == nil {
+	if forbidden, ok := errors.AsType[host.ForbiddenError](err); ok {
+		return exit, explainForbidden(forbidden, 0)
+	} else if err != nil && r.stopping.Err() == nil {
 		return exit, program.explainStart(err)
 	} else if err == nil {
 		r.explainEnd(program, exit)
@@ -88,7 +94,7 @@ func (r *Run) build() error {
 	command := r.command(r.target.Base, "/bin/sh", "-c", r.target.BuildCommand)
 	// Standard input and output are the program's alone.
 	command.Stdin, command.Stdout = nil, command.Stderr
-	exit, err := r.supervise(command, nil)
+	exit, err := r.supervise(unwatched(command), nil)
 	switch {
 	case r.stopping.Err() != nil:
 		return ErrStopped

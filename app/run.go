@@ -9,6 +9,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"clscope/debugger/host"
 	"clscope/opencl/agent"
 	"clscope/opencl/mirror"
 	"clscope/profiler/trace"
@@ -42,6 +43,14 @@ type Run struct {
 	stop     context.CancelFunc
 	// mirror follows the program's objects, and captures its dispatches where those are checked.
 	mirror *mirror.Mirror
+
+	debugging bool
+	pid       int // the program's, once it has started
+	attachTo  int // the process to debug, in place of starting one
+	// controller is set before the program starts.
+	controller *host.Controller
+	unwatched  string // why the program was not traced
+	crashes    []session.Crash
 
 	mu       sync.Mutex
 	manifest session.Manifest
@@ -116,6 +125,7 @@ func (r *Run) Execute() (session.Exit, error) {
 		return exit, err
 	}
 	r.log.Info("the program ended", zap.Stringer("exit", exit))
+	r.completeCrashes(exit)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.manifest.Exit = &exit
@@ -143,7 +153,7 @@ func (r *Run) keep(notice session.Notice) {
 
 func (r *Run) listen() (*agent.Channel, error) {
 	return agent.Listen(agent.Events{
-		Arrived:  func(pid int) { r.log.Debug("a process arrived", zap.Int("process", pid)) },
+		Arrived:  r.controller.Adopt,
 		Attached: func(pid int) { r.log.Info("the agent attached", zap.Int("process", pid)) },
 		Listen:   r.mirror.Listen,
 		Request:  r.SetPaused,

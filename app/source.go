@@ -14,6 +14,7 @@ import (
 	"clscope/profiler/source"
 	"clscope/profiler/trace"
 	"clscope/profiler/units"
+	"clscope/session"
 )
 
 // maxHostSource is the size of the largest host source file that is shown.
@@ -24,8 +25,10 @@ type Source struct {
 	Title string
 	// Origin says where the text comes from, or why there is none.
 	Origin string
-	Text   string
-	Line   int // from 1; 0 for none
+	// Path is set for a file of the host program.
+	Path string
+	Text string
+	Line int // from 1; 0 for none
 	// Builds has the options and logs of a program's builds.
 	Builds string
 }
@@ -78,23 +81,26 @@ func (s *Source) borrowFile(folders []string, kernel string) {
 	}
 }
 
-func buildsText(t *trace.Trace, program *trace.Program) string {
-	read := func(text string, err error) string {
-		if err != nil {
-			return "(" + err.Error() + ")"
-		}
-		return strings.TrimSpace(text)
+// readText puts the error in place of a text that cannot be read.
+func readText(text string, err error) string {
+	if err != nil {
+		return "(" + err.Error() + ")"
 	}
+	return text
+}
+
+func buildsText(t *trace.Trace, program *trace.Program) string {
+	read := func(id session.TextID) string { return strings.TrimSpace(readText(t.Dir.Text(id))) }
 	var lines []string
 	for _, build := range program.Builds {
 		outcome := "did not return"
 		if build.Returned {
 			outcome = api.StatusName(build.Status) + " after " + units.Duration(build.Duration())
 		}
-		lines = append(lines, build.Function+": "+outcome, "Options: "+cmp.Or(read(t.Dir.Text(build.Options)), "none"))
+		lines = append(lines, build.Function+": "+outcome, "Options: "+cmp.Or(read(build.Options), "none"))
 		for _, log := range build.Logs {
 			status := api.Formatter{}.Value("cl_build_status", uint64(log.Status))
-			if text := read(t.Dir.Text(log.Text)); text != "" {
+			if text := read(log.Text); text != "" {
 				lines = append(lines, fmt.Sprintf("%s on %s, with this log:", status, log.Device), text)
 			} else {
 				lines = append(lines, fmt.Sprintf("%s on %s, with an empty log.", status, log.Device))
@@ -121,7 +127,7 @@ func (a *App) CallSites(stack []trace.Frame) (sites []CallSite) {
 			site.Text += " (rebuilt since the run)"
 		} else if err == nil {
 			// A return address lies after its call, and may be on the next line.
-			site.Location = a.symbols.Locate(m.Path, info.ModTime(), frame.Address-1)
+			site.Location = a.symbols.Locate(m.Path, frame.Address-1)
 		}
 		if site.File != "" {
 			site.Text = fmt.Sprintf("%s:%d", filepath.Base(site.File), site.Line)
@@ -134,9 +140,45 @@ func (a *App) CallSites(stack []trace.Frame) (sites []CallSite) {
 	return sites
 }
 
-// HostSource reads the file of a call site.
+// HostSources lists the user's own files that the target's executable was built from.
+func (a *App) HostSources(target Target) (paths []string) {
+	executable, err := target.findExecutable(a.environmentWith(target.Environment))
+	if err != nil || symbols.IsSystem(executable) {
+		return nil
+	}
+	module := symbols.Open(executable, executable)
+	defer module.Close()
+	for _, path := range module.Sources() {
+		if path = target.FindSource(path); isFile(path) {
+			paths = append(paths, path)
+		}
+	}
+	slices.SortFunc(paths, func(a, b string) int {
+		return cmp.Or(cmp.Compare(filepath.Base(a), filepath.Base(b)), cmp.Compare(a, b))
+	})
+	return slices.Compact(paths)
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
+}
+
+// FindSource looks in the target's folders for a file that is no longer where the program was built from it.
+func (t Target) FindSource(path string) string {
+	for rest := path; rest != "" && !isFile(path) && t.Base != ""; _, rest, _ = strings.Cut(rest, "/") {
+		for _, folder := range append(t.sourceFolders(), t.Base) {
+			if moved := filepath.Join(folder, rest); isFile(moved) {
+				return moved
+			}
+		}
+	}
+	return path
+}
+
+// HostSource reads a file of the host program.
 func HostSource(location symbols.Location) Source {
-	s := Source{Title: filepath.Base(location.File), Origin: location.File, Line: location.Line}
+	s := Source{Title: filepath.Base(location.File), Origin: location.File, Path: location.File, Line: location.Line}
 	if info, err := os.Stat(location.File); err == nil && (!info.Mode().IsRegular() || info.Size() > maxHostSource) {
 		s.Origin = location.File + " is not a text file of at most 16 MiB."
 	} else if text, err := os.ReadFile(location.File); err != nil {

@@ -17,13 +17,13 @@ type Target struct {
 	Base string
 	// SessionsDir gets the run's session, unless a path is given for that.
 	SessionsDir string
-	// fromProject lets a bare name stand for a file in Base, which it does not in a shell.
-	fromProject bool
+	// Project is nil for a command line. With one, a bare name can stand for a file in Base, as it cannot in a shell.
+	Project *project.Project
 }
 
 // ProjectTarget returns a project's program.
 func ProjectTarget(p *project.Project) Target {
-	return Target{p.Settings, p.Dir(), p.SessionsDir(), true}
+	return Target{p.Settings, p.Dir(), p.SessionsDir(), p}
 }
 
 // CommandTarget returns the program of a command line, as a shell in the current folder would find it.
@@ -53,7 +53,7 @@ func (t Target) findExecutable(environment map[string]string) (string, error) {
 		return t.resolve(t.Executable), nil
 	}
 	folders := filepath.SplitList(environment["PATH"])
-	if t.fromProject {
+	if t.Project != nil {
 		folders = slices.Insert(folders, 0, t.Base)
 	}
 	if path, found := t.searchFolders(t.Executable, folders); found {

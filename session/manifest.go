@@ -56,10 +56,14 @@ type Exit struct {
 	Code    int    `json:"code"` // as a shell reports it: 128 plus the number after a signal
 	Signal  string `json:"signal,omitempty"`
 	Stopped bool   `json:"stopped,omitempty"` // by the user
+	// Detached is set where the debugger let go of a program that it had attached to, which then has no code.
+	Detached bool `json:"detached,omitempty"`
 }
 
 func (e Exit) String() string {
 	switch {
+	case e.Detached:
+		return "was left running"
 	case e.Stopped:
 		return "was stopped"
 	case e.Signal != "":

@@ -18,6 +18,7 @@ const (
 	ManifestFile = "session.json"
 	LogFile      = "clscope.log"
 	OutputFile   = "output.txt"
+	CrashFile    = "crash-%d.json"
 	LoadedMark   = "agent-loaded"
 	StreamsDir   = "streams"
 	StreamSuffix = ".trace"

@@ -72,12 +72,17 @@ var compiled sync.Map
 // compile builds a file of testdata once, under a name that tells its variants apart.
 func compile(t *testing.T, name, source string, flags ...string) string {
 	t.Helper()
+	return compileWith(t, "cc", name, source+".c", flags...)
+}
+
+func compileWith(t *testing.T, compiler, name, source string, flags ...string) string {
+	t.Helper()
 	path := filepath.Join(scratch, name)
 	build, _ := compiled.LoadOrStore(name, sync.OnceValue(func() error {
 		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 			return err
 		}
-		return testbed.Compile(path, "testdata/"+source+".c", flags...)
+		return testbed.CompileWith(compiler, path, "testdata/"+source, flags...)
 	}))
 	must(t, build.(func() error)())
 	return path
@@ -135,10 +140,8 @@ func equal[T comparable](t *testing.T, what string, got, want T) {
 
 func contains(t *testing.T, text string, parts ...string) {
 	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("no %q in:\n%s", part, text)
-		}
+	if missing := slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return strings.Contains(text, part) }); len(missing) > 0 {
+		t.Errorf("no %q in:\n%s", missing, text)
 	}
 }
 
@@ -238,7 +241,7 @@ func index(t *testing.T, dir session.Dir) *trace.Trace {
 	return loaded
 }
 
-// running is a `clscope profile` whose program is talked to.
+// running is a command that is talked to, with its session if it is a `clscope profile`.
 type running struct {
 	*exec.Cmd
 	dir    session.Dir
@@ -248,8 +251,15 @@ type running struct {
 
 func start(t *testing.T, env environment, flags []string, words ...string) running {
 	t.Helper()
-	r := running{dir: newSession(t)}
-	r.Cmd = command(t, env, slices.Concat([]string{clscope, "profile", "-o", string(r.dir)}, flags, []string{"--"}, words)...)
+	dir := newSession(t)
+	r := talkTo(t, env, slices.Concat([]string{clscope, "profile", "-o", string(dir)}, flags, []string{"--"}, words)...)
+	r.dir = dir
+	return r
+}
+
+func talkTo(t *testing.T, env environment, words ...string) running {
+	t.Helper()
+	r := running{Cmd: command(t, env, words...)}
 	// Pipes of our own outlive clscope, which those of package exec would not.
 	fromProgram, toTest, err := os.Pipe()
 	must(t, err)

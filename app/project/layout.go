@@ -2,6 +2,8 @@ package project
 
 import (
 	"bytes"
+	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -16,11 +18,17 @@ type entry struct {
 	trailing string
 }
 
+// nth tells the tables of an array apart in a key.
+func nth(table string, i int) string { return fmt.Sprintf("%s[%d]", table, i) }
+
+var tableNumber = regexp.MustCompile(`\[\d+\]`)
+
 // entries lists what can be read of a file.
 func entries(text []byte) (found []entry) {
 	parser := unstable.Parser{KeepComments: true}
 	parser.Reset(text)
 	var table, comments []string
+	repeats := map[string]int{}
 	for line, counted := 1, uint32(0); parser.NextExpression(); {
 		node := parser.Expression()
 		if node.Kind == unstable.Comment {
@@ -35,8 +43,10 @@ func entries(text []byte) (found []entry) {
 		}
 		if node.Kind == unstable.KeyValue {
 			key, comments = slices.Concat(table, key), append(comments, commentsWithin(node.Value())...)
-		} else {
-			table = key
+		} else if table = key; node.Kind == unstable.ArrayTable {
+			name := strings.Join(key, ".")
+			key[len(key)-1] = nth(key[len(key)-1], repeats[name])
+			repeats[name]++
 		}
 		e := entry{key: strings.Join(key, "."), line: line, above: comments}
 		if next := node.Next(); next != nil && next.Kind == unstable.Comment {

@@ -10,6 +10,8 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"clscope/debugger/host"
 )
 
 // expected says what each key takes, for the message about a value of another type.
@@ -20,6 +22,9 @@ var expected = map[string]string{
 	"recording": "a table", "recording.functions": `a list such as ["clEnqueue*"]`, "recording.leave_out": `a list such as ["clGet*"]`,
 	"recording.delay": `a time in quotes, such as "2s"`, "recording.duration": `a time in quotes, such as "2s"`,
 	"recording.paused": "true or false", "recording.call_sites": "true or false",
+	"watches": `a list such as ["n", "a[i]"]`, "breakpoints": "tables that begin with [[breakpoints]]",
+	"breakpoints.location": `a place in quotes, such as "host.c:45"`, "breakpoints.condition": `an expression in quotes, such as "i == 3"`,
+	"breakpoints.skip": "a number", "breakpoints.disabled": "true or false",
 }
 
 func decodeText(data []byte) []byte {
@@ -63,7 +68,7 @@ func explain(err error, text []byte) error {
 	}
 	line, _ := mistake.Position()
 	message := strings.TrimPrefix(mistake.Error(), "toml: ")
-	if key := keyAt(text, line); strings.HasPrefix(message, "cannot ") && expected[key] != "" {
+	if key := tableNumber.ReplaceAllString(keyAt(text, line), ""); strings.HasPrefix(message, "cannot ") && expected[key] != "" {
 		message = key + " must be " + expected[key]
 	} else if strings.HasPrefix(message, "cannot ") && strings.HasPrefix(key, "environment.") {
 		message = "the value of " + key + " must be in quotes"
@@ -82,6 +87,11 @@ func (s Settings) check() (key string, err error) {
 	for name := range s.Environment {
 		if err := checkVariableName(name); err != nil {
 			return "environment." + name, err
+		}
+	}
+	for i, b := range s.Breakpoints {
+		if err := host.CheckBreakpoint(host.Breakpoint{Location: b.Location, Condition: b.Condition, Skip: b.Skip}); err != nil {
+			return nth("breakpoints", i), err
 		}
 	}
 	key, err = s.Recording.Check()

@@ -35,6 +35,17 @@ type Settings struct {
 	Platform         string            `toml:"platform,omitempty"`
 	Environment      map[string]string `toml:"environment,omitempty"`
 	Recording        Recording         `toml:"recording,omitempty"`
+	Watches          []string          `toml:"watches,omitempty"`
+	Breakpoints      []Breakpoint      `toml:"breakpoints,omitempty"`
+}
+
+// Breakpoint is a saved breakpoint.
+type Breakpoint struct {
+	Location  string `toml:"location"`
+	Condition string `toml:"condition,omitempty"`
+	// Skip is how many hits pass before the first stop.
+	Skip     int  `toml:"skip,omitempty"`
+	Disabled bool `toml:"disabled,omitempty"`
 }
 
 // Project is a project file.

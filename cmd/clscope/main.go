@@ -1,4 +1,4 @@
-// Clscope profiles OpenCL programs from the command line. It links no GL or X11.
+// Clscope profiles and debugs OpenCL programs from the command line. It links no GL or X11.
 package main
 
 import (
@@ -23,13 +23,17 @@ func main() {
 	a := app.New()
 	root := &cobra.Command{
 		Use:           "clscope",
-		Short:         "Profile OpenCL programs on any vendor's device",
+		Short:         "Profile and debug OpenCL programs on any vendor's device",
 		Version:       app.Version,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
 	root.SetFlagErrorFunc(usageError)
-	root.AddCommand(profileCommand(a), reportCommand(a), devicesCommand(a), pauseCommand(a, true), pauseCommand(a, false), sampleCommand(a))
+	root.AddCommand(profileCommand(a), debugCommand(a), crashCommand(), reportCommand(a), devicesCommand(a), pauseCommand(a, true), pauseCommand(a, false), sampleCommand(a))
+	if a.OwnCrash != nil {
+		say("%s", a.OwnCrash)
+	}
+	root.SetArgs(withGDBSpelling(os.Args[1:]))
 	err := root.Execute()
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		os.Exit(int(status))

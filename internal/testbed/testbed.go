@@ -21,8 +21,13 @@ func Root(path ...string) string {
 
 // Compile builds a C file of the repository into output.
 func Compile(output, source string, flags ...string) error {
+	return CompileWith("cc", output, source, flags...)
+}
+
+// CompileWith builds a file of the repository with a given compiler.
+func CompileWith(compiler, output, source string, flags ...string) error {
 	arguments := append([]string{"-g", "-O1", "-Wall", "-Wextra", "-Werror", "-D_GNU_SOURCE", "-I", Root("include"), "-o", output, Root(source)}, flags...)
-	if text, err := exec.Command("cc", append(arguments, "-pthread", "-ldl")...).CombinedOutput(); err != nil {
+	if text, err := exec.Command(compiler, append(arguments, "-pthread", "-ldl")...).CombinedOutput(); err != nil {
 		return fmt.Errorf("compiling %s: %w\n%s", source, err, text)
 	}
 	return nil

@@ -20,7 +20,7 @@ const answerTimeout = time.Second
 // Events are called from a Channel's goroutines.
 type Events struct {
 	// Arrived tells of a process that has loaded the agent, and again of its first call. It waits meanwhile.
-	Arrived  func(pid int)
+	Arrived  func(pid int, calling bool)
 	Attached func(pid int)
 	Stopped  func(pid int, cause error) // the agent can record no more
 	Listen   func(*Process) Listener    // says who hears the calls that a process tells
@@ -101,9 +101,9 @@ func (c *Channel) serve(conn *net.UnixConn) {
 	switch {
 	case err != nil || first.Value != ChannelVersion:
 	case first.Kind == MessageLoaded:
-		c.events.Arrived(pid)
+		c.events.Arrived(pid, false)
 	case first.Kind == MessageHello:
-		c.events.Arrived(pid)
+		c.events.Arrived(pid, true)
 		c.serveAgent(&Process{pid, conn, make(chan uint32, 1)})
 	case first.Kind == MessagePause || first.Kind == MessageResume:
 		c.events.Request(first.Kind == MessagePause)

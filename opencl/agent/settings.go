@@ -51,8 +51,11 @@ func Detach(environment map[string]string) {
 	}
 }
 
+// IsLibrary reports whether a path is that of an agent.
+func IsLibrary(path string) bool { return strings.HasSuffix(path, "/"+libraryName) }
+
 func others(list string) []string {
-	return slices.DeleteFunc(strings.Split(list, ":"), func(path string) bool { return strings.HasSuffix(path, "/"+libraryName) })
+	return slices.DeleteFunc(strings.Split(list, ":"), IsLibrary)
 }
 
 func joinList(items []string) string {

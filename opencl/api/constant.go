@@ -61,11 +61,17 @@ func isBitfield(group string) bool {
 
 // Value returns the value of a constant. An unknown name is a mistake in the caller, and panics.
 func Value(name string) int64 {
-	value, ok := values[name]
+	value, ok := Lookup(name)
 	if !ok {
 		panic("api: no constant " + name)
 	}
 	return value
+}
+
+// Lookup returns the value of a constant that may not exist.
+func Lookup(name string) (int64, bool) {
+	value, ok := values[name]
+	return value, ok
 }
 
 // Group returns the constants of a group.

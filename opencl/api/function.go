@@ -72,6 +72,21 @@ type Param struct {
 // IsPointer reports whether the parameter itself is a pointer or a handle.
 func (p *Param) IsPointer() bool { return p.Shape != Scalar || (p.Width == Word && p.Type != "size_t") }
 
+// ElementSize returns the size of one of the elements that the parameter points to.
+func (p *Param) ElementSize(wordSize int) int {
+	switch p.Type {
+	case "void", "char":
+		return 1
+	case "cl_image_format":
+		return 8
+	case "cl_buffer_region":
+		return 2 * wordSize
+	case "cl_image_desc":
+		return 8*wordSize + 8
+	}
+	return p.Width.Bytes(wordSize)
+}
+
 // Function is one OpenCL entry point.
 type Function struct {
 	ID      FunctionID

@@ -37,6 +37,7 @@ type Field struct {
 
 // Call is a call with its arguments as text.
 type Call struct {
+	Function  string
 	Arguments []Field
 	Result    string
 }
@@ -59,22 +60,34 @@ func (c Call) ArgumentLine() string {
 	return line.String()
 }
 
+// String returns the whole call on one line.
+func (c Call) String() string {
+	if line := c.Function + "(" + c.ArgumentLine() + ")"; c.Result == "" || c.Result == inFlight {
+		return line
+	}
+	return c.Function + "(" + c.ArgumentLine() + ") = " + c.Result
+}
+
+const inFlight = "in flight"
+
 // decoded is a call read from disk, with what is needed to name its handles.
 type decoded struct {
 	*stream.Call
 	describer *Describer
 	process   *trace.Process
 	span      trace.Span
+	wordSize  int
 }
 
 func (d *Describer) decode(id trace.CallID) (decoded, error) {
 	call, err := d.reader.Call(id)
-	return decoded{call, d, d.trace.ThreadOf(id).Process, d.trace.Call(id).Span}, err
+	process := d.trace.ThreadOf(id).Process
+	return decoded{call, d, process, d.trace.Call(id).Span, int(process.Header().WordSize)}, err
 }
 
 // formatter names handles as they were at a time.
 func (c decoded) formatter(time int64) api.Formatter {
-	return api.Formatter{WordSize: int(c.process.Header().WordSize), Object: func(handle uint64) string {
+	return api.Formatter{WordSize: c.wordSize, Object: func(handle uint64) string {
 		return c.describer.trace.ObjectName(c.process.ObjectAt(handle, time))
 	}}
 }
@@ -83,9 +96,13 @@ func (c decoded) formatter(time int64) api.Formatter {
 func (d *Describer) Call(id trace.CallID) Call {
 	c, err := d.decode(id)
 	if err != nil {
-		return Call{Result: "unreadable", Arguments: []Field{{Name: "error", Value: err.Error()}}}
+		return Call{Function: d.trace.NameOf(id.Event()), Result: "unreadable", Arguments: []Field{{Name: "error", Value: err.Error()}}}
 	}
-	described := Call{Result: c.result()}
+	return c.describe()
+}
+
+func (c decoded) describe() Call {
+	described := Call{Function: c.Function.Name, Result: c.result()}
 	for i, param := range c.Function.Params {
 		if param.Shape != api.OutStatus && param.Type != "opaque" {
 			described.Arguments = append(described.Arguments, Field{Name: param.Name, Value: c.argument(i)})
@@ -100,7 +117,7 @@ func (d *Describer) Call(id trace.CallID) Call {
 
 // created names the handles that the call gave out. Queues and kernels get their records just after it.
 func (c decoded) created() api.Formatter {
-	return api.Formatter{WordSize: int(c.process.Header().WordSize), Object: func(handle uint64) string {
+	return api.Formatter{WordSize: c.wordSize, Object: func(handle uint64) string {
 		if c.Function.ShapesObjects() {
 			return c.describer.trace.ObjectName(c.process.ObjectFrom(handle, c.span.End))
 		}
@@ -111,7 +128,7 @@ func (c decoded) created() api.Formatter {
 func (c decoded) result() string {
 	switch {
 	case !c.Returned:
-		return "in flight"
+		return inFlight
 	case c.Function.Returns != "cl_int" && c.Function.Index("errcode_ret") < 0:
 		return ""
 	}
@@ -180,6 +197,8 @@ func (c decoded) kernelArgument() string {
 	data, parameter, f := c.Pointee("arg_value"), c.kernelParameter(), c.formatter(c.span.Start)
 	switch {
 	case c.Function.Index("arg_size") < 0:
+		return api.Pointer(c.Value("arg_value"))
+	case data == nil && c.Value("arg_value") != 0:
 		return api.Pointer(c.Value("arg_value"))
 	case data == nil:
 		return fmt.Sprintf("no value, %s bytes", api.Size(c.Value("arg_size")))

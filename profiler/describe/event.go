@@ -134,7 +134,7 @@ func (d *Describer) awaited(id trace.CallID) (commands []trace.Event) {
 	if err != nil {
 		return nil
 	}
-	for _, handle := range api.Numbers(c.Pointee("event_wait_list", "event_list"), int(c.process.Header().WordSize)) {
+	for _, handle := range api.Numbers(c.Pointee("event_wait_list", "event_list"), c.wordSize) {
 		if e := d.trace.CommandOfEvent(c.process.ObjectAt(handle, c.span.Start)); e.Kind != 0 && len(commands) < maxAwaited {
 			commands = append(commands, e)
 		}
@@ -187,7 +187,7 @@ func (d *Describer) describeCommand(details *Details, id trace.CommandID) {
 	}
 	details.add("Command", facts...)
 	if details.Kernel != nil {
-		details.add("Kernel arguments", d.kernelArguments(details.Kernel, id)...)
+		details.add("Kernel arguments", d.kernelArguments(details.Kernel, details.Kernel.ArgumentsAt(id), t.Call(c.Call).Start)...)
 	}
 	d.describeTimes(details, c)
 	details.add("Waits for", d.commandLinks(d.awaited(c.Call))...)
@@ -218,18 +218,21 @@ func (c decoded) commandFields(command *trace.Command, kind trace.CommandKind) (
 	return fields
 }
 
-func (d *Describer) kernelArguments(kernel *trace.Kernel, id trace.CommandID) (fields []Field) {
+// kernelArguments gives the values that some calls have set, as they stand at a time.
+func (d *Describer) kernelArguments(kernel *trace.Kernel, setters []trace.Event, time int64) (fields []Field) {
 	t, parameters := d.trace, d.definition(kernel).Parameters
-	enqueued := t.Call(t.Command(id).Call).Start
-	for i, setter := range kernel.ArgumentsAt(id) {
+	for i, setter := range setters {
 		f := Field{Name: fmt.Sprint(i), Value: "not recorded"}
+		if t.RecordedThroughout("clSetKernelArg", trace.Span{End: time}) {
+			f.Value = "not set"
+		}
 		if i < len(parameters) && parameters[i].Name != "" {
 			f.Name = parameters[i].Name
 		}
 		if setter.Kind != 0 {
 			if c, err := d.decode(trace.CallID(setter.Index)); err == nil {
 				f.Value, f.Link = c.kernelArgument(), setter
-				if !t.RecordedThroughout(c.Function.Name, trace.Span{Start: c.span.Start, End: enqueued}) {
+				if !t.RecordedThroughout(c.Function.Name, trace.Span{Start: c.span.Start, End: time}) {
 					f.Value += ", unless set again while recording was off"
 				}
 			}

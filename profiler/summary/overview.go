@@ -14,6 +14,7 @@ import (
 	"clscope/profiler/describe"
 	"clscope/profiler/trace"
 	"clscope/profiler/units"
+	"clscope/session"
 )
 
 func plural(count int64, one, many string) string {
@@ -66,7 +67,7 @@ func Overview(t *trace.Trace) (fields []describe.Field) {
 	m := t.Manifest
 	add("Session", string(t.Dir))
 	if m.Executable != "" {
-		add("Command", shellquote.Join(append([]string{m.Executable}, m.Arguments...)...))
+		add("Command", commandLine(m))
 		add("Working directory", m.WorkingDirectory)
 		add("Started", m.Started.Local().Format(time.DateTime))
 		add("Machine", strings.Join([]string{m.System.Host, m.System.OS, "Linux " + m.System.Kernel, m.System.CPU}, ", "))
@@ -99,10 +100,21 @@ func Overview(t *trace.Trace) (fields []describe.Field) {
 	for _, device := range slices.Compact(devices) {
 		add("Device", device)
 	}
-	for _, name := range slices.Sorted(maps.Keys(m.Environment)) {
-		add("Environment", name+"="+m.Environment[name])
+	for _, variable := range environment(m) {
+		add("Environment", variable)
 	}
 	return fields
+}
+
+func commandLine(m session.Manifest) string {
+	return shellquote.Join(append([]string{m.Executable}, m.Arguments...)...)
+}
+
+func environment(m session.Manifest) (variables []string) {
+	for _, name := range slices.Sorted(maps.Keys(m.Environment)) {
+		variables = append(variables, name+"="+m.Environment[name])
+	}
+	return variables
 }
 
 const maxListed = 12

@@ -11,14 +11,17 @@ import (
 
 // Report is what `clscope report --json` prints. Scripts rely on its keys. Times are nanoseconds.
 type Report struct {
-	Exit      *Exit            `json:"exit"`
-	Running   bool             `json:"running,omitempty"`
-	API       []APITotal       `json:"api"`
-	Kernels   []KernelTotal    `json:"kernels"`
-	Transfers []TransferTotal  `json:"transfers"`
-	Processes []Process        `json:"processes"`
-	InFlight  []CallInFlight   `json:"in_flight,omitempty"`
-	Notices   []session.Notice `json:"notices,omitempty"`
+	Exit      *Exit           `json:"exit"`
+	Running   bool            `json:"running,omitempty"`
+	API       []APITotal      `json:"api"`
+	Kernels   []KernelTotal   `json:"kernels"`
+	Transfers []TransferTotal `json:"transfers"`
+	Processes []Process       `json:"processes"`
+	InFlight  []CallInFlight  `json:"in_flight,omitempty"`
+	// Crash is the first crash of the run, and LaterCrashes are those of other processes.
+	Crash        *session.Crash   `json:"crash,omitempty"`
+	LaterCrashes []session.Crash  `json:"later_crashes,omitempty"`
+	Notices      []session.Notice `json:"notices,omitempty"`
 }
 
 // Exit has the code of a program that exited, or else the signal that killed it.
@@ -70,7 +73,7 @@ type CallInFlight struct {
 
 // Notices returns what the run's owner and the trace have to tell.
 func Notices(t *trace.Trace) []session.Notice {
-	notices := slices.Clone(t.Manifest.Notices)
+	notices := append(crashNotices(t.Dir), t.Manifest.Notices...)
 	for _, notice := range t.Notices() {
 		if !slices.Contains(notices, notice) {
 			notices = append(notices, notice)
@@ -84,8 +87,12 @@ func NewReport(t *trace.Trace) Report {
 	r := Report{Running: !t.Complete, Notices: Notices(t), API: []APITotal{}, Kernels: []KernelTotal{}, Transfers: []TransferTotal{}, Processes: []Process{}}
 	if exit := t.Manifest.Exit; exit != nil && exit.Signal != "" {
 		r.Exit = &Exit{Signal: &exit.Signal}
-	} else if exit != nil {
+	} else if exit != nil && !exit.Detached {
 		r.Exit = &Exit{Code: &exit.Code}
+	}
+	// Notices tells of a report that cannot be read.
+	if crashes, _ := t.Dir.Crashes(); len(crashes) > 0 {
+		r.Crash, r.LaterCrashes = &crashes[0], crashes[1:]
 	}
 	for id, total := range t.Totals.API {
 		if total.Calls > 0 {

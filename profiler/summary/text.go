@@ -15,7 +15,7 @@ const longestPrinted = 10
 // Printable replaces control characters, so that a name from the program cannot command a terminal.
 func Printable(text string) string {
 	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
 			return unicode.ReplacementChar
 		}
 		return r
@@ -73,6 +73,9 @@ func Text(t *trace.Trace) string {
 		if rows > 0 {
 			fmt.Fprintf(&out, "\n%s\n%s", table.Title, table.Text(rows))
 		}
+	}
+	if crashes, _ := t.Dir.Crashes(); len(crashes) > 0 { // Notices tells of a report that cannot be read
+		out.WriteString("\nCrash report\n" + CrashText(t.Manifest, crashes))
 	}
 	return Printable(out.String())
 }

@@ -22,6 +22,8 @@ type threadReader struct {
 	// Most arguments are set on the same kernel as the one before.
 	kernelHandle, kernelEpoch uint64
 	kernel                    *Kernel
+	// lastMaker is the last call that can have created an object, plus one. Some objects' records follow it.
+	lastMaker uint32
 }
 
 func (r *threadReader) advance() bool {
@@ -46,6 +48,7 @@ type frame struct {
 	argument uint64
 	call     stream.Call // decoded only where the role needs it
 	build    *Build
+	counted  *Object // whose references the call changes
 }
 
 // role says what the loader needs from a call beyond its times.
@@ -55,6 +58,8 @@ const (
 	plain role = iota
 	polling
 	setsArgument
+	retains
+	releases
 	enqueues
 	makesObjects
 )
@@ -66,6 +71,10 @@ var roles = func() (roles [api.FunctionLimit]role) {
 			roles[f.ID] = polling
 		case strings.HasPrefix(f.Name, "clSetKernelArg"):
 			roles[f.ID] = setsArgument
+		case strings.HasPrefix(f.Name, "clRetain"):
+			roles[f.ID] = retains
+		case strings.HasPrefix(f.Name, "clRelease"):
+			roles[f.ID] = releases
 		case f.EnqueuesCommand():
 			roles[f.ID] = enqueues
 		case f.ShapesObjects(), f.Name == "clGetPlatformIDs", f.Name == "clGetDeviceIDs":
@@ -89,6 +98,7 @@ func (t *Trace) apply(th *Thread) {
 	case stream.Leave:
 		t.leave(th, &fields)
 	default:
+		t.loader.maker = r.lastMaker
 		t.applyFact(th, &fields)
 	}
 	if fields.Malformed {
@@ -142,6 +152,12 @@ func (t *Trace) enter(th *Thread, fields *stream.Fields, listed bool) {
 		if t.mode == Indexed {
 			f.kernel, f.argument = fields.ArgumentPointer(), fields.Number()
 		}
+	case retains, releases:
+		// By the time that a release returns, another thread may have been given the same handle.
+		if f.counted = nil; t.mode == Indexed {
+			f.counted = th.Process.own(fields.ArgumentPointer())
+			f.count(1)
+		}
 	case enqueues:
 		f.call.ReadEntry(function, fields)
 		if listed && t.mode == Indexed {
@@ -164,7 +180,10 @@ func (t *Trace) leave(th *Thread, fields *stream.Fields) {
 	var status int32
 	if f.role >= enqueues {
 		f.call.ReadLeave(fields)
-		status = f.call.Status
+		if status, r.lastMaker = f.call.Status, 0; f.listed {
+			r.lastMaker = uint32(f.id) + 1
+		}
+		t.loader.maker = r.lastMaker
 	} else {
 		status = fields.Status()
 	}
@@ -174,6 +193,8 @@ func (t *Trace) leave(th *Thread, fields *stream.Fields) {
 	switch {
 	case f.role == makesObjects:
 		t.addObjects(th.Process, f, r.now)
+	case status != 0 && (f.role == retains || f.role == releases):
+		f.count(-1)
 	case status != 0 || !f.listed:
 	case f.role == setsArgument && t.mode == Indexed:
 		t.setArgument(th, f.kernel, f.argument, f.id)

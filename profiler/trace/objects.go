@@ -40,11 +40,24 @@ var objectKindNames = [objectKinds]string{
 	"", "platform", "device", "context", "queue", "buffer", "sampler", "program", "kernel", "event", "command buffer",
 }
 
+func (k ObjectKind) String() string { return objectKindNames[k] }
+
 // Object is what a handle stood for from some time on. Drivers give a freed handle's address to later objects.
 type Object struct {
 	since int64
 	Kind  ObjectKind
 	Index uint32 // among the session's objects of its kind
+	// References counts the program's own: one from the creation, and its retains less its releases.
+	References int32
+	maker      uint32 // the call that created it, plus one
+}
+
+// Maker returns the call that created the object, or the zero Event.
+func (o Object) Maker() Event {
+	if o.maker == 0 {
+		return Event{}
+	}
+	return CallID(o.maker - 1).Event()
 }
 
 type objects struct {
@@ -96,7 +109,7 @@ type Context struct {
 }
 
 func (t *Trace) bind(p *Process, handle uint64, kind ObjectKind, now int64) Object {
-	object := Object{now, kind, t.objects.counts[kind]}
+	object := Object{now, kind, t.objects.counts[kind], 1, t.loader.maker}
 	t.objects.counts[kind]++
 	history := p.handles[handle]
 	if t.mode == TotalsOnly {
@@ -138,7 +151,7 @@ func (p *Process) latest(handle uint64, kind ObjectKind) (uint32, bool) {
 
 // ObjectName returns a name such as "buffer 3 (4.0 MiB)", or "" for no object.
 func (t *Trace) ObjectName(o Object) string {
-	name := fmt.Sprintf("%s %d", objectKindNames[o.Kind], o.Index+1)
+	name := fmt.Sprintf("%s %d", o.Kind, o.Index+1)
 	switch o.Kind {
 	case NoObject:
 		return ""

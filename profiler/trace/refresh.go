@@ -32,6 +32,7 @@ type loader struct {
 	briefs      [briefBatch]stream.Brief
 	nameIDs     map[string]uint32
 	staleQueues []*Queue
+	maker       uint32 // for the objects that the record at hand creates
 }
 
 func (l *loader) init() {

@@ -1,0 +1,179 @@
+package app
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"clscope/app/project"
+	"clscope/debugger/host"
+)
+
+// MaxBreakpoints is how many breakpoints a debugger takes.
+const MaxBreakpoints = 1000
+
+// Breakpoint is a breakpoint with what has become of it in the last run.
+type Breakpoint struct {
+	host.Breakpoint
+	host.Status
+	// Temporary makes it go at its first stop.
+	Temporary bool
+}
+
+// change edits the breakpoints and passes them to the program, or leaves them as they were.
+func (d *Debugger) change(edit func() error) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	before := slices.Clone(d.breakpoints)
+	err := edit()
+	if err == nil {
+		err = d.send()
+	}
+	if err != nil {
+		d.breakpoints = before
+	}
+	return err
+}
+
+func (d *Debugger) send() error {
+	var wanted []host.Breakpoint
+	for _, b := range d.breakpoints {
+		wanted = append(wanted, b.Breakpoint)
+	}
+	var statuses map[int]host.Status
+	err := d.current.do(func(c *host.Controller) error {
+		err := c.SetBreakpoints(wanted)
+		statuses = c.Statuses()
+		return err
+	})
+	if d.setStatuses(statuses); errors.Is(err, ErrNotRunning) {
+		return nil
+	}
+	return err
+}
+
+// setStatuses also drops the watchpoints whose variables are gone.
+func (d *Debugger) setStatuses(statuses map[int]host.Status) {
+	if statuses == nil {
+		return
+	}
+	for i, b := range d.breakpoints {
+		d.breakpoints[i].Status = statuses[b.ID]
+	}
+	d.breakpoints = slices.DeleteFunc(d.breakpoints, func(b Breakpoint) bool {
+		_, kept := statuses[b.ID]
+		return b.Watch && !kept
+	})
+}
+
+func (d *Debugger) noteStop(statuses map[int]host.Status, hit []int) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.setStatuses(statuses)
+	d.breakpoints = slices.DeleteFunc(d.breakpoints, func(b Breakpoint) bool { return b.Temporary && slices.Contains(hit, b.ID) })
+}
+
+func (d *Debugger) forgetRun() {
+	for i := range d.breakpoints {
+		d.breakpoints[i].Status = host.Status{}
+	}
+}
+
+// Breakpoints returns the breakpoints, as they were at the last stop or change.
+func (d *Debugger) Breakpoints() []Breakpoint {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return slices.Clone(d.breakpoints)
+}
+
+// AddBreakpoint adds a breakpoint under a new ID, which it returns. A watchpoint is set in the selected frame.
+func (d *Debugger) AddBreakpoint(b Breakpoint) (id int, err error) {
+	err = d.change(func() error {
+		if len(d.breakpoints) == MaxBreakpoints {
+			return fmt.Errorf("there are %d breakpoints already, which is the limit", MaxBreakpoints)
+		} else if err := host.CheckBreakpoint(b.Breakpoint); err != nil {
+			return err
+		}
+		d.lastID++
+		b.ID, id = d.lastID, d.lastID
+		d.breakpoints = append(d.breakpoints, b)
+		return nil
+	})
+	return id, err
+}
+
+func (d *Debugger) indexOf(id int) (int, error) {
+	if i := slices.IndexFunc(d.breakpoints, func(b Breakpoint) bool { return b.ID == id }); i >= 0 {
+		return i, nil
+	}
+	return 0, fmt.Errorf("there is no breakpoint %d", id)
+}
+
+// ChangeBreakpoint edits a breakpoint.
+func (d *Debugger) ChangeBreakpoint(id int, edit func(*Breakpoint)) error {
+	return d.change(func() error {
+		i, err := d.indexOf(id)
+		if err != nil {
+			return err
+		}
+		edit(&d.breakpoints[i])
+		return host.CheckBreakpoint(d.breakpoints[i].Breakpoint)
+	})
+}
+
+// DeleteBreakpoint deletes a breakpoint.
+func (d *Debugger) DeleteBreakpoint(id int) error {
+	return d.change(func() error {
+		i, err := d.indexOf(id)
+		if err == nil {
+			d.breakpoints = slices.Delete(d.breakpoints, i, i+1)
+		}
+		return err
+	})
+}
+
+// withFile changes the file of a location that has one.
+func withFile(location string, change func(string) string) string {
+	if l, err := host.ParseLocation(location); err == nil && l.Line > 0 {
+		return fmt.Sprintf("%s:%d", change(l.File), l.Line)
+	}
+	return location
+}
+
+// LoadBreakpoints adds a project's breakpoints.
+func (d *Debugger) LoadBreakpoints(p *project.Project) error {
+	for _, saved := range p.Breakpoints {
+		location := withFile(saved.Location, func(file string) string {
+			if _, err := os.Stat(project.Resolve(p.Dir(), file)); err == nil {
+				return project.Resolve(p.Dir(), file)
+			}
+			return file
+		})
+		if _, err := d.AddBreakpoint(Breakpoint{Breakpoint: host.Breakpoint{Location: location, Condition: saved.Condition, Skip: saved.Skip, Disabled: saved.Disabled}}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// SaveBreakpoints writes breakpoints and watches into a project file as that is on disk now, and returns the project.
+func (a *App) SaveBreakpoints(path string, breakpoints []Breakpoint, watches []string) (*project.Project, error) {
+	p, err := a.OpenProject(path)
+	if err != nil {
+		return nil, err
+	}
+	settings := p.Settings
+	settings.Breakpoints, settings.Watches = nil, watches
+	for _, b := range breakpoints {
+		if !b.Watch && !b.Temporary {
+			settings.Breakpoints = append(settings.Breakpoints, project.Breakpoint{Location: withFile(b.Location, p.Portable), Condition: b.Condition, Skip: b.Skip, Disabled: b.Disabled})
+		}
+	}
+	if slices.Equal(settings.Breakpoints, p.Breakpoints) && slices.Equal(watches, p.Watches) {
+		return p, nil
+	} else if err := p.Save(settings); err != nil {
+		return nil, fail(ExitOwnFailure, "They last until clscope ends.", "Cannot save the breakpoints in %s: %v.", path, reason(err))
+	}
+	return p, nil
+}

@@ -1,0 +1,175 @@
+package app
+
+import (
+	"errors"
+	"fmt"
+
+	"clscope/debugger/expr"
+	"clscope/debugger/host"
+	"clscope/debugger/symbols"
+	"clscope/opencl/api"
+	"clscope/profiler/describe"
+	"clscope/profiler/trace"
+	"clscope/session"
+)
+
+// MaxMemory is the most memory that is read at once.
+const MaxMemory = 1 << 20
+
+// Variable is a value as users see it.
+type Variable struct {
+	Name, Type, Text string
+	IsArgument       bool
+	// Children is how many members or elements it opens into.
+	Children int64
+
+	value expr.Value
+}
+
+// Threads lists the threads at a stop.
+func (d *Debugger) Threads() (threads []host.Thread, err error) {
+	err = d.run().do(func(c *host.Controller) error {
+		threads, err = c.Threads()
+		return err
+	})
+	return threads, err
+}
+
+// Stack returns the selected thread, with the selected frame, and all its frames.
+func (d *Debugger) Stack() (thread host.Thread, frames []session.Frame, err error) {
+	err = d.run().do(func(c *host.Controller) error {
+		thread, frames, err = c.Selection()
+		return err
+	})
+	return thread, frames, err
+}
+
+// SelectThread selects a thread by its number, and the user's own frame in it.
+func (d *Debugger) SelectThread(number int) error {
+	return d.run().do(func(c *host.Controller) error { return c.SelectThread(number) })
+}
+
+// SelectFrame selects a frame of the selected thread.
+func (d *Debugger) SelectFrame(level int) error {
+	return d.run().do(func(c *host.Controller) error { return c.SelectFrame(level) })
+}
+
+// format names the objects behind handles, and the functions behind pointers.
+func (r *debugRun) format(c *host.Controller, radix byte) expr.Format {
+	thread, _, _ := c.Selection() // without one there is nothing to format
+	return expr.Format{Radix: radix, Annotate: func(t *expr.Type, address uint64) (note string) {
+		if t.Elem.Kind == expr.Function {
+			return c.NameAt(address)
+		} else if host.IsHandle(t) {
+			_ = r.history.read(thread.PID, func(_ *trace.Trace, d *describe.Describer, p *trace.Process) { note = d.Handle(p, address) }) // the address must do
+		}
+		return note
+	}}
+}
+
+func variable(format expr.Format, name string, value expr.Value) Variable {
+	return Variable{Name: name, Type: value.Type.Name, Text: format.Text(value), Children: value.ChildCount(), value: value}
+}
+
+// Variables returns the selected frame's arguments and locals, from the innermost block outwards.
+func (d *Debugger) Variables() (variables []Variable, err error) {
+	r := d.run()
+	err = r.do(func(c *host.Controller) error {
+		all, err := c.Variables()
+		format := r.format(c, 0)
+		for _, v := range all {
+			variables = append(variables, variable(format, v.Name, v.Value))
+			variables[len(variables)-1].IsArgument = v.IsArgument
+		}
+		return err
+	})
+	return variables, err
+}
+
+// Children returns some of a variable's members or elements.
+func (d *Debugger) Children(v Variable, first, count int64) (children []Variable, err error) {
+	r := d.run()
+	err = r.do(func(c *host.Controller) error {
+		format := r.format(c, 0)
+		for i := first; i < min(first+count, v.value.ChildCount()); i++ {
+			name, child := v.value.Child(i)
+			children = append(children, variable(format, name, child))
+		}
+		return nil
+	})
+	return children, err
+}
+
+func (d *Debugger) evaluate(expression string, use func(*debugRun, *host.Controller, expr.Scope, expr.Value) error) error {
+	r := d.run()
+	return r.do(func(c *host.Controller) error {
+		scope, err := c.Scope()
+		if err != nil {
+			return err
+		}
+		value := expr.Evaluate(expression, scope)
+		if value.Err != nil && !errors.Is(value.Err, expr.ErrOptimisedOut) {
+			return value.Err
+		}
+		return use(r, c, scope, value)
+	})
+}
+
+// Evaluate evaluates an expression in the selected frame. The radix is as in expr.Format.
+func (d *Debugger) Evaluate(expression string, radix byte) (v Variable, err error) {
+	err = d.evaluate(expression, func(r *debugRun, c *host.Controller, _ expr.Scope, value expr.Value) error {
+		v = variable(r.format(c, radix), expression, value)
+		return nil
+	})
+	return v, err
+}
+
+// Memory reads from where an expression points, up to size bytes or the first that cannot be read.
+func (d *Debugger) Memory(expression string, size int) (address uint64, data []byte, err error) {
+	const page = 4096
+	if size < 0 || size > MaxMemory {
+		return 0, nil, fmt.Errorf("at most %d bytes can be read at once", MaxMemory)
+	}
+	err = d.evaluate(expression, func(_ *debugRun, _ *host.Controller, scope expr.Scope, value expr.Value) error {
+		address, err = value.Start()
+		for err == nil && len(data) < size {
+			at := address + uint64(len(data))
+			piece := make([]byte, min(size-len(data), int(page-at%page)))
+			if err = scope.Read(at, piece); err == nil {
+				data = append(data, piece...)
+			}
+		}
+		return err
+	})
+	return address, data, err
+}
+
+// Find returns the file and line of a location: in the program if that is stopped, or else in the target's executable.
+func (d *Debugger) Find(target Target, location string) (found symbols.Location, err error) {
+	l, err := host.ParseLocation(location)
+	if err != nil {
+		return found, err
+	}
+	if err = d.run().do(func(c *host.Controller) error {
+		found, err = c.Find(l)
+		return err
+	}); !errors.Is(err, ErrNotRunning) {
+		return found, err
+	}
+	executable, err := target.findExecutable(d.app.environmentWith(target.Environment))
+	if err != nil {
+		return found, err
+	}
+	return l.Find(executable)
+}
+
+// MemoryCell writes 1, 2, 4 or 8 bytes in a format: one of expr.Radixes, or f for floating point.
+func MemoryCell(data []byte, format byte) string {
+	t := &expr.Type{Kind: expr.Integer, Size: int64(len(data)), Signed: true}
+	if format == 'x' {
+		return fmt.Sprintf("0x%0*x", 2*len(data), api.Numbers(data, len(data))[0])
+	} else if format == 'f' && len(data) > 1 {
+		t.Kind, format = expr.Float, 0
+	}
+	return expr.Format{Radix: format}.Text(expr.Held(t, nil, data, nil))
+}

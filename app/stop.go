@@ -1,0 +1,88 @@
+package app
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize/english"
+
+	"clscope/debugger/host"
+	"clscope/opencl/api"
+	"clscope/profiler/describe"
+	"clscope/profiler/trace"
+	"clscope/session"
+)
+
+// Stop tells where and why the program has stopped.
+type Stop struct {
+	Reason      host.Reason
+	Breakpoints []int
+	// Headline gives the reason in a few words, and is empty at the end of a step. Notes add a line each.
+	Headline string
+	Notes    []string
+	// Thread is the selected thread, with the selected frame.
+	Thread host.Thread
+	// FailedBuild has the source and the log of a build that has just failed.
+	FailedBuild *Source
+	Exit        session.Exit
+}
+
+func (r *debugRun) describeStop(c *host.Controller, moved host.Stop) Stop {
+	stop := Stop{Reason: moved.Reason, Breakpoints: moved.Breakpoints}
+	if moved.Reason == host.Ended {
+		return stop
+	}
+	stop.Thread, _, _ = c.Selection() // a process that is being killed has no thread
+	note := func(format string, args ...any) { stop.Notes = append(stop.Notes, fmt.Sprintf(format, args...)) }
+	switch moved.Reason {
+	case host.AtBreakpoint:
+		stop.Headline = "Breakpoint " + english.WordSeries(strings.Fields(strings.Trim(fmt.Sprint(moved.Breakpoints), "[]")), "and")
+	case host.Paused:
+		stop.Headline = "Paused"
+	case host.Crashed:
+		stop.Headline = "Crashed"
+		if i := slices.IndexFunc(r.crashes, func(crash session.Crash) bool { return crash.PID == stop.Thread.PID }); i >= 0 {
+			stop.Headline += " with " + r.crashes[i].Signal
+			note("%s", r.crashes[i].Summary)
+		}
+	default:
+	}
+	format := r.format(c, 0)
+	switch {
+	case moved.Change != nil:
+		stop.Headline = "Watchpoint" + strings.TrimPrefix(stop.Headline, "Breakpoint")
+		note("%s changed from %s to %s", moved.Change.Expression, format.Text(moved.Change.Old), format.Text(moved.Change.New))
+	case moved.Returned != nil:
+		note("Value returned: %s", format.Text(*moved.Returned))
+	case moved.Call != nil:
+		note("About to call %s", moved.Call.Function.Name)
+		_ = r.history.read(stop.Thread.PID, func(_ *trace.Trace, d *describe.Describer, p *trace.Process) {
+			stop.Notes[0] = "About to call " + d.Unreturned(p, moved.Call).String()
+		}) // the name alone must do
+	case moved.Failure != nil:
+		note("%s failed with %s", moved.Failure.Function.Name, api.StatusName(moved.Failure.Status))
+		r.describeFailure(&stop, moved.Failure.Function)
+	}
+	if moved.Problem != "" {
+		note("%s", moved.Problem)
+	}
+	return stop
+}
+
+func (r *debugRun) describeFailure(stop *Stop, function *api.Function) {
+	_ = r.history.read(stop.Thread.PID, func(t *trace.Trace, d *describe.Describer, p *trace.Process) {
+		thread := p.ThreadWith(stop.Thread.ID)
+		calls := d.LastCalls(1, func(id trace.CallID) bool {
+			called, failed := t.Outline(id)
+			return called == function && failed && t.ThreadOf(id) == thread
+		})
+		if len(calls) == 0 {
+			return
+		}
+		stop.Notes = append(stop.Notes, d.Call(calls[0]).String())
+		if program := d.ProgramOf(calls[0]); program != nil && len(program.Builds) > 0 && program.Builds[len(program.Builds)-1].Function == function.Name {
+			stop.FailedBuild = new(ProgramSource(t, program, ""))
+		}
+	}) // the name and the status must do
+}

@@ -1,0 +1,86 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"clscope/app"
+	"clscope/cmd/clscope/shell"
+)
+
+type debugFlags struct {
+	targetFlags
+	commands []string
+	batch    bool
+	pid      int
+}
+
+// withGDBSpelling lets -ex and -batch stand as gdb has them, which would otherwise be read as -e x and so on.
+func withGDBSpelling(args []string) []string {
+	args = slices.Clone(args)
+	for i := 1; i < len(args) && args[0] == "debug" && args[i] != "--"; i++ {
+		if args[i] == "-batch" || args[i] == "-ex" || strings.HasPrefix(args[i], "-ex=") {
+			args[i] = "-" + args[i]
+		}
+		if args[i] == "--ex" {
+			i++
+		}
+	}
+	return args
+}
+
+func debugCommand(a *app.App) *cobra.Command {
+	var f debugFlags
+	command := &cobra.Command{
+		Use:   "debug " + strings.TrimSuffix(targetUsage, ")") + " | --pid PID)",
+		Short: "Debug a program's host code and its OpenCL calls",
+		Long: "Debug a program with gdb's commands; `help` at the prompt lists them. Each run records a session.\n\n" +
+			"A project's breakpoints are loaded, and the program starts at `run`.",
+		Example: "  clscope debug blur.clscope\n  clscope debug --batch -ex 'catch error' -ex run -ex backtrace -- ./blur",
+		RunE: func(command *cobra.Command, args []string) (err error) {
+			options := shell.Options{App: a, PID: f.pid, Run: app.RunOptions{Session: f.session, Console: true, Notify: notify}, Say: say}
+			if command.Flags().Changed("pid") && (len(args) > 0 || f.pid <= 0) {
+				return usageError(command, errors.New("--pid takes a process's number, and no project or program"))
+			} else if f.pid == 0 {
+				if options.Target, err = f.target(a, command, args); err != nil {
+					return err
+				}
+			}
+			return debug(options, f)
+		},
+	}
+	f.define(command)
+	flags := command.Flags()
+	flags.StringArrayVar(&f.commands, "ex", nil, "run this `command` first; also written -ex")
+	flags.BoolVar(&f.batch, "batch", false, "end the program and exit after the last -ex")
+	flags.IntVarP(&f.pid, "pid", "p", 0, "attach to the running process with this `number`")
+	return command
+}
+
+func debug(options shell.Options, f debugFlags) error {
+	s := shell.New(options)
+	signals := make(chan os.Signal, 1)
+	// With SIGPIPE caught, a reader that goes away cannot kill us while the program has traps in it.
+	signal.Notify(signals, slices.DeleteFunc([]os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE}, signal.Ignored)...)
+	go func() {
+		for received := range signals {
+			if received == syscall.SIGINT {
+				s.Interrupt()
+			} else if number, ok := received.(syscall.Signal); ok {
+				s.Close()
+				os.Exit(128 + int(number))
+			}
+		}
+	}()
+	defer s.Close()
+	if err := s.Open(); err != nil {
+		return err
+	}
+	return exitStatus(s.Serve(f.commands, f.batch))
+}

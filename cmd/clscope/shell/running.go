@@ -1,0 +1,132 @@
+package shell
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+
+	"clscope/app"
+	"clscope/debugger/host"
+)
+
+// nextRun ends the last run. A later one must not be refused the session that the first was given.
+func (s *Shell) nextRun() app.RunOptions {
+	s.Close()
+	options := s.Run
+	if s.runs++; s.runs > 1 && options.Session != "" {
+		options.Session = fmt.Sprintf("%s-%d", strings.TrimRight(options.Session, "/"), s.runs)
+	}
+	return options
+}
+
+func (s *Shell) began(run *app.Run) {
+	s.ending.Lock()
+	defer s.ending.Unlock()
+	s.dir = run.Dir()
+}
+
+func (s *Shell) run(argument string) (err error) {
+	if s.Target.Executable == "" {
+		return errors.New("there is no program to run; use continue for the process that was attached to")
+	} else if argument != "" {
+		if s.Target.Arguments, err = shellquote.Split(argument); err != nil {
+			return fmt.Errorf("cannot split the arguments: %w", err)
+		}
+	}
+	run, err := s.debugger.Launch(s.Target, s.nextRun())
+	if err != nil {
+		return err
+	}
+	s.began(run)
+	return s.show(s.debugger.Resume(host.Move{}))
+}
+
+func (s *Shell) start(argument string) error {
+	if err := breakAt(true)(s, "main"); err != nil {
+		return err
+	}
+	return s.run(argument)
+}
+
+func (s *Shell) attach(argument string) error {
+	pid, err := number(argument, -1)
+	if err != nil {
+		return err
+	}
+	run, stop, err := s.debugger.Attach(pid, "", s.nextRun())
+	if err == nil {
+		s.began(run)
+	}
+	return s.show(stop, err)
+}
+
+func (s *Shell) kill(string) error {
+	if !s.debugger.IsActive() {
+		return app.ErrNotRunning
+	}
+	s.Close()
+	exit, err := s.debugger.Wait()
+	answer("The program %s.", exit)
+	return err
+}
+
+func (s *Shell) resume(move host.Move) (app.Stop, error) {
+	if !s.debugger.IsActive() {
+		return app.Stop{}, app.ErrNotRunning
+	}
+	stop, err := s.debugger.Resume(move)
+	return stop, s.show(stop, err)
+}
+
+func steps(way host.Way) func(*Shell, string) error {
+	return func(s *Shell, argument string) error {
+		count, err := number(argument, 1)
+		for ; count > 0 && err == nil; count-- {
+			var stop app.Stop
+			if stop, err = s.resume(host.Move{Way: way}); stop.Reason != host.Arrived && (way != host.Continue || stop.Reason != host.AtBreakpoint) {
+				break
+			}
+		}
+		return err
+	}
+}
+
+func (s *Shell) until(location string) (err error) {
+	if location != "" {
+		location, err = s.complete(location)
+	}
+	if err == nil {
+		_, err = s.resume(host.Move{Way: host.Until, Location: location})
+	}
+	return err
+}
+
+func (s *Shell) show(stop app.Stop, err error) error {
+	if err != nil {
+		return err
+	} else if stop.Reason == host.Ended {
+		answer("%s", stop.Headline)
+		for _, b := range s.debugger.Breakpoints() {
+			if b.Pending != "" {
+				s.Say("Breakpoint %d could not stop: %s.", b.ID, b.Pending)
+			}
+		}
+		s.Close()
+		return nil
+	}
+	place := stop.Thread.Frame.String()
+	if stop.Thread.Number != 1 {
+		place = fmt.Sprintf("thread %d, %s", stop.Thread.Number, place)
+	}
+	answer("%s", strings.TrimPrefix(stop.Headline+", "+place, ", "))
+	s.showLine(stop.Thread.Frame)
+	for _, note := range stop.Notes {
+		answer("%s", note)
+	}
+	if stop.FailedBuild != nil {
+		answer("%s", stop.FailedBuild.Builds)
+	}
+	return nil
+}
