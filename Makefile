@@ -17,7 +17,7 @@ SAMPLES := $(notdir $(patsubst %/,%,$(dir $(wildcard assets/samples/*/*.clscope)
 SAMPLE_PROGRAMS := $(foreach name,$(SAMPLES),assets/samples/$(name)/build/$(name))
 EMBEDDED := $(AGENTS) $(SAMPLE_PROGRAMS)
 
-.PHONY: build cli run test lint bench install embedded clean
+.PHONY: build cli run test lint bench conformance install embedded clean
 
 build: cli
 	@scripts/setup window
@@ -57,6 +57,10 @@ lint: embedded
 bench: build
 	@scripts/setup device window test bench
 	$(GO) run ./bench
+
+conformance: cli
+	@scripts/setup device test
+	$(GO) run ./conformance
 
 install: build
 	install -D -t '$(DESTDIR)$(PREFIX)/bin' bin/clscope bin/clscope-gui

@@ -43,6 +43,8 @@ type Run struct {
 	stop     context.CancelFunc
 	// mirror follows the program's objects, and captures its dispatches where those are checked.
 	mirror *mirror.Mirror
+	// afterReplays, if set, completes the session of a program that has run.
+	afterReplays func()
 
 	debugging bool
 	pid       int // the program's, once it has started
@@ -123,6 +125,9 @@ func (r *Run) Execute() (session.Exit, error) {
 	if err != nil {
 		r.writer.Discard()
 		return exit, err
+	}
+	if r.afterReplays != nil {
+		r.afterReplays()
 	}
 	r.log.Info("the program ended", zap.Stringer("exit", exit))
 	r.completeCrashes(exit)

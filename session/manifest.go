@@ -29,6 +29,8 @@ type Manifest struct {
 	Socket      string            `json:"socket,omitempty"`
 	Started     time.Time         `json:"started"`
 	StartClock  int64             `json:"start_clock"`
+	// OfCapture is set where Executable is a capture, which was replayed with no program.
+	OfCapture bool `json:"of_capture,omitempty"`
 
 	// The rest is absent if clscope did not see the program end.
 	EndClock int64    `json:"end_clock,omitempty"`

@@ -8,7 +8,7 @@ import (
 )
 
 func TestImportsPointOneWay(t *testing.T) {
-	layers := map[string]int{"cmd": 6, "bench": 6, "ui": 5, "app": 4, "debugger": 3, "profiler": 3, "opencl": 2, "session": 1, "assets": 1, "internal": 1}
+	layers := map[string]int{"cmd": 6, "bench": 6, "conformance": 6, "ui": 5, "app": 4, "debugger": 3, "profiler": 3, "opencl": 2, "session": 1, "assets": 1, "internal": 1}
 	top := func(path string) string { return strings.Split(path, "/")[1] }
 	list := command(t, nil, "go", "list", "-f", "{{.ImportPath}} {{join .Imports \" \"}}", "./...")
 	list.Dir = testbed.Root()

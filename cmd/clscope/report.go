@@ -44,16 +44,21 @@ func reportCommand(a *app.App) *cobra.Command {
 	return command
 }
 
+// isTerminal tells of standard error.
+func isTerminal() bool {
+	_, err := unix.IoctlGetTermios(unix.Stderr, unix.TCGETS)
+	return err == nil
+}
+
 // readSession shows its progress on a terminal. Ctrl+C cancels it by ending the process.
 func readSession(ctx context.Context, a *app.App, path string) (*trace.Trace, error) {
 	t, err := a.OpenSession(path, trace.TotalsOnly)
 	if err != nil {
 		return nil, err
 	}
-	_, notTerminal := unix.IoctlGetTermios(unix.Stderr, unix.TCGETS)
 	last, shown := time.Now(), false
 	err = a.Read(ctx, t, func(fraction float64) {
-		if notTerminal == nil && time.Since(last) > progressInterval {
+		if time.Since(last) > progressInterval && isTerminal() {
 			last, shown = time.Now(), true
 			fmt.Fprintf(os.Stderr, "\rclscope: reading the session: %.0f%%", 100*fraction)
 		}

@@ -73,6 +73,17 @@ func TestMacrosAreTheDevices(t *testing.T) {
 	})
 }
 
+func TestBuiltInsOfEachVersionAreDeclared(t *testing.T) {
+	const common = "long l = 1; a[0] = read_imagef(in, (int2)0).x + sin((double)l) + sin((half)1) + atom_add((global long *)a, 1); write_imagei(out, (int4)0, 1);"
+	const newer = "a[1] = work_group_reduce_add(1) + sub_group_reduce_add(2) + atomic_fetch_add((global atomic_int *)a, 1) + *to_global((int *)a);"
+	onEachClang(t, func(t *testing.T, c *Compiler) {
+		for options, body := range map[string]string{"-cl-std=CL1.2": common, "-cl-std=CL2.0": common + newer, "-cl-std=CL3.0": common + newer} {
+			source := "kernel void k(global int *a, read_only image2d_t in, write_only image3d_t out) {" + body + "}"
+			compile(t, c, program(capture.Unit{Source: []byte(source), Options: options}), capture.GenericDevice(), "@_Z3sinDh(")
+		}
+	})
+}
+
 func TestSealedProgramNeedsNoFiles(t *testing.T) {
 	onEachClang(t, func(t *testing.T, c *Compiler) {
 		dir := filepath.Join(t.TempDir(), `a "földer"`)
@@ -92,7 +103,7 @@ func TestSealedProgramNeedsNoFiles(t *testing.T) {
 		compile(t, c, sealed, capture.GenericDevice(), "ret i32 4321", "i32 8765", `filename: "given/d.h"`, `/inc/a.h"`)
 
 		sealed.Units[0].Files, sealed.Units[0].Source = nil, []byte("#include \"sub/c.h\"\n")
-		if _, err := c.Compile(t.Context(), sealed, capture.GenericDevice()); err == nil || !strings.HasPrefix(err.Error(), "program.cl:1:10: fatal error: 'sub/c.h' file not found") {
+		if _, err := c.Compile(t.Context(), sealed, capture.GenericDevice()); err == nil || !strings.Contains(err.Error(), ": program.cl:1:10: fatal error: 'sub/c.h' file not found") {
 			t.Errorf("a sealed unit read the disk: %v", err)
 		}
 	})

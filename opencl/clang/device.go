@@ -14,10 +14,22 @@ var identifier = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 // Clang refuses OpenCL C 3.0 for a device that has one of such a pair without the other.
 var twins = map[string]string{"cl_khr_fp64": "__opencl_c_fp64", "cl_khr_3d_image_writes": "__opencl_c_3d_image_writes"}
 
+// What OpenCL C 3.0 makes optional is part of 2.0, and newer versions of clang go by the features' macros in both.
+var featuresOf20 = []string{
+	"__opencl_c_atomic_order_acq_rel", "__opencl_c_atomic_order_seq_cst", "__opencl_c_atomic_scope_all_devices", "__opencl_c_atomic_scope_device",
+	"__opencl_c_device_enqueue", "__opencl_c_generic_address_space", "__opencl_c_pipes", "__opencl_c_program_scope_global_variables",
+	"__opencl_c_work_group_collective_functions",
+}
+
 // capabilities returns the macros for what the device can do in that version of the language.
 func capabilities(device capture.Device, language int) []string {
 	names := slices.Clone(device.Extensions)
-	if language >= 300 {
+	if language == 200 {
+		names = append(names, featuresOf20...)
+		if device.Images {
+			names = append(names, "__opencl_c_images", "__opencl_c_read_write_images")
+		}
+	} else if language >= 300 {
 		names = append(names, device.Features...)
 		for extension, feature := range twins {
 			if slices.Contains(names, extension) || slices.Contains(names, feature) {
@@ -39,7 +51,7 @@ func deviceArguments(device capture.Device, language int) []string {
 		"-Xclang", strings.Join(append([]string{"-cl-ext=-all"}, capabilities(device, language)...), ",+"),
 		// For SPIR, clang's header would define the macros of extensions that the device may lack.
 		"-U__SPIR__", "-U__SPIR64__", "-U__SPIR", "-U__SPIR64", "-U__IMAGE_SUPPORT__",
-		fmt.Sprintf("-D__OPENCL_VERSION__=%d", device.Version),
+		fmt.Sprintf("-D__OPENCL_VERSION__=%d", device.Version), "-D__CLSCOPE__=1",
 	}
 	if device.Images {
 		arguments = append(arguments, "-D__IMAGE_SUPPORT__=1")

@@ -27,12 +27,14 @@ type SourceError struct{ Log string }
 
 // Error gives the first error of the log, which has its file and line.
 func (e *SourceError) Error() string {
+	text := e.Log
 	for line := range strings.Lines(e.Log) {
 		if strings.Contains(line, "error: ") {
-			return strings.TrimSpace(line)
+			text = line
+			break
 		}
 	}
-	return strings.TrimSpace(e.Log)
+	return "clang cannot compile the program: " + strings.TrimSpace(text)
 }
 
 // boundedBuffer drops what comes after its limit.

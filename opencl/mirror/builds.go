@@ -142,7 +142,7 @@ func (m *Mirror) compile(b *build, r *recipe, d capture.Device, language func() 
 	if m.whileCompiled.Err() != nil {
 		return ErrCancelled
 	} else if err != nil {
-		return fmt.Errorf("clang cannot compile the program: %w", err)
+		return err
 	}
 	if err := r.verifyFiles(output.Program); err != nil {
 		return err

@@ -212,6 +212,10 @@ func (s *spool) take() (next *pending, waiting int, finishing bool) {
 		s.idleSince = time.Now()
 	}
 	i := slices.IndexFunc(s.waiting, (*pending).isReady)
+	if i > 0 {
+		// An earlier one may have become ready since it was looked at.
+		i = slices.IndexFunc(s.waiting, (*pending).isReady)
+	}
 	if s.busy = i >= 0; s.busy {
 		next = s.waiting[i]
 		s.waiting = slices.Delete(s.waiting, i, i+1)

@@ -49,6 +49,8 @@ func workLine(totals *trace.Totals, wanted func(trace.CommandKind) bool, one, ma
 // Outcome says how a run ended.
 func Outcome(t *trace.Trace) string {
 	switch m := t.Manifest; {
+	case m.OfCapture:
+		return "was not run, as its capture was replayed"
 	case m.Exit != nil:
 		return fmt.Sprintf("%s after %s", m.Exit, units.Duration(t.Relative(m.EndClock)))
 	case t.Complete:

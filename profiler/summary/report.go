@@ -22,6 +22,7 @@ type Report struct {
 	Crash        *session.Crash   `json:"crash,omitempty"`
 	LaterCrashes []session.Crash  `json:"later_crashes,omitempty"`
 	Notices      []session.Notice `json:"notices,omitempty"`
+	session.Checks
 }
 
 // Exit has the code of a program that exited, or else the signal that killed it.
@@ -79,7 +80,7 @@ func Notices(t *trace.Trace) []session.Notice {
 			notices = append(notices, notice)
 		}
 	}
-	return notices
+	return append(notices, checksNotices(t.Dir)...)
 }
 
 // NewReport sums up a trace. Each list comes by total time, largest first.
@@ -111,6 +112,7 @@ func NewReport(t *trace.Trace) Report {
 	for _, p := range t.Processes {
 		r.Processes = append(r.Processes, Process{p.Header().PID, p.Header().HostName(), p.Header().Arguments(), len(p.Threads)})
 	}
+	r.Checks, _ = t.Dir.ReadChecks() // Notices tells of that
 	for _, call := range t.InFlight() {
 		r.InFlight = append(r.InFlight, CallInFlight{call.Function, call.Thread.Process.Header().PID, call.Thread.TID})
 	}

@@ -74,6 +74,7 @@ func Text(t *trace.Trace) string {
 			fmt.Fprintf(&out, "\n%s\n%s", table.Title, table.Text(rows))
 		}
 	}
+	out.WriteString(checksText(t.Dir))
 	if crashes, _ := t.Dir.Crashes(); len(crashes) > 0 { // Notices tells of a report that cannot be read
 		out.WriteString("\nCrash report\n" + CrashText(t.Manifest, crashes))
 	}

@@ -56,7 +56,7 @@ func (t *Trace) Notices() []session.Notice {
 	if !t.Complete {
 		return notices
 	}
-	if t.Totals.Calls() == 0 && len(notices)+len(t.Manifest.Notices) == 0 && !t.Dir.HasCrash() {
+	if t.Totals.Calls() == 0 && len(notices)+len(t.Manifest.Notices) == 0 && !t.Dir.HasCrash() && !t.Manifest.OfCapture {
 		notices = append(notices, t.noCalls())
 	}
 	if t.Totals.Commands[Pending] > 0 {

@@ -57,7 +57,8 @@ static struct capture *take_oldest(void) {
 
 void captures_drop(struct capture *capture) {
     if (__atomic_sub_fetch(&capture->users, 1, __ATOMIC_ACQ_REL)) return;
-    if (capture->file) munmap(capture->file, capture->file_size);
+    chain_release(capture->events, capture->length);
+    munmap(capture->file, capture->file_size);
     free(capture);
     pthread_mutex_lock(&pending.lock);
     STORE(pending.ended, pending.ended + 1);
@@ -91,16 +92,18 @@ void captures_free_svm(entry_point real, void *context, void *block) {
 }
 
 static bool end_if_over(struct capture *capture, bool flush) {
+    cl_event last = capture->events[capture->length - 1];
     cl_int state = CL_QUEUED;
-    DRIVER(clGetEventInfo)(capture->last, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
+    DRIVER(clGetEventInfo)(last, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
     if (state > CL_COMPLETE) {
-        cl_command_queue queue = flush && state == CL_QUEUED ? commands_queue_of(capture->last) : NULL;
+        cl_command_queue queue = flush && state == CL_QUEUED ? commands_queue_of(last) : NULL;
         if (queue) DRIVER(clFlush)(queue);
         return false;
     }
     uint32_t *mark = (uint32_t *)(capture->file + OUTPUTS_MARK_AT);
     if (!LOAD(*mark)) STORE(*mark, MARK_FAILED);
-    DRIVER(clReleaseEvent)(capture->last);
+    // The driver may still be passing a failure along the chain.
+    if (state < CL_COMPLETE) capture->length = 0;
     captures_drop(capture);
     return true;
 }
@@ -139,9 +142,10 @@ static struct capture *receive_plan(int conversation, const struct order *order)
     char path[PATH_MAX] = "";
     size_t copies = order->count * sizeof(struct copy);
     errno = order->words[3] >= sizeof path ? ENAMETOOLONG : ENOMEM;
-    struct capture *capture = order->words[3] < sizeof path && order->words[2] <= SIZE_MAX / 2 ? malloc(sizeof *capture + copies) : NULL;
+    struct capture *capture = order->words[3] < sizeof path && order->words[2] <= SIZE_MAX / 2 ? malloc(sizeof *capture + copies + chain_room(order->count) * sizeof(cl_event)) : NULL;
     if (!capture) return NULL;
     *capture = (struct capture){.id = (uint32_t)order->words[0], .flags = (uint32_t)order->words[1], .file_size = (size_t)order->words[2], .count = order->count, .users = 1};
+    capture->events = (cl_event *)(capture->copies + capture->count);
     bool received = tell_receive(conversation, capture->copies, copies) && tell_receive(conversation, path, (size_t)order->words[3]);
     int file = received ? open(path, O_RDWR | O_CLOEXEC) : -1;
     capture->file = file >= 0 ? map_new_space(file, 0, capture->file_size) : NULL;
@@ -166,8 +170,8 @@ static cl_int enqueue_kernel(const struct launch *l, cl_uint waits, const cl_eve
 }
 
 // A wait list that is wrong is left to the dispatch's own call to refuse.
-static struct chain start_chain(const struct launch *launch) {
-    struct chain chain = {.queue = launch->queue, .program_waits = launch->waits, .status = CL_INVALID_EVENT_WAIT_LIST};
+static struct chain start_chain(const struct launch *launch, cl_event *events) {
+    struct chain chain = {.events = events, .queue = launch->queue, .program_waits = launch->waits, .status = CL_INVALID_EVENT_WAIT_LIST};
     size_t size = launch->waits * sizeof(cl_event);
     chain.waits = calloc((size_t)launch->waits + 1, sizeof(cl_event));
     if (chain.waits && !launch->waits == !launch->wait_list && read_safely(chain.waits, launch->wait_list, size) == size)
@@ -207,7 +211,7 @@ static cl_int run_on_device(struct capture *capture, struct chain *chain, const 
 }
 
 static struct outcome run_captured(struct capture *capture, const struct launch *launch) {
-    struct chain chain = start_chain(launch);
+    struct chain chain = start_chain(launch, capture->events);
     struct outcome outcome = {0};
     for (uint32_t i = 0; i < capture->count; i++) chain_read(&chain, &capture->copies[i], capture->file + capture->copies[i].before);
     chain_mark(&chain, capture->file + INPUTS_MARK_AT);
@@ -218,9 +222,9 @@ static struct outcome run_captured(struct capture *capture, const struct launch 
     }
     if (capture->flags & PLAN_FLUSH) DRIVER(clFlush)(launch->queue);
     outcome.copy_status = chain.status;
-    capture->last = chain.waits ? chain_last(&chain) : NULL;
+    capture->length = chain.length;
     free(chain.waits);
-    if (capture->last) {
+    if (capture->length) {
         put(capture, false);
     } else {
         captures_drop(capture);
@@ -239,7 +243,8 @@ int32_t captures_dispatch(int conversation, const struct order *order, const str
     } else {
         outcome.status = enqueue_kernel(launch, launch->waits, launch->wait_list, launch->event);
     }
-    tell_answer(conversation, &outcome, sizeof outcome);
+    // The owner hangs up once it has taken this in, which keeps a thread's dispatches in order there.
+    if (tell_answer(conversation, &outcome, sizeof outcome)) tell_receive(conversation, &(char){0}, 1);
     close(conversation);
     errno = saved_errno;
     return outcome.status;

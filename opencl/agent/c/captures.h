@@ -21,7 +21,8 @@ struct launch {
 
 struct capture {
     struct capture *next;
-    cl_event last; // of the chain; the file stays mapped until it has ended
+    cl_event *events; // of the chain; the file stays mapped until the last has ended
+    uint32_t length;
     uint8_t *file;
     size_t file_size;
     uint32_t id, flags, count;

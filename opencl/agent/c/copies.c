@@ -8,8 +8,11 @@ static const size_t origin[3];
 void chain_advance(struct chain *chain, cl_int status, const cl_event *event) {
     chain->status = status;
     if (status != CL_SUCCESS) return;
-    if (chain_last(chain)) DRIVER(clReleaseEvent)(chain_last(chain));
-    chain->waits[chain->program_waits] = *event;
+    chain->waits[chain->program_waits] = chain->events[chain->length++] = *event;
+}
+
+void chain_release(const cl_event *events, uint32_t length) {
+    for (uint32_t i = 0; i < length; i++) DRIVER(clReleaseEvent)(events[i]);
 }
 
 static void move_directly(struct chain *chain, uint32_t kind, void *object, const struct copy *copy, void *host, bool to_host) {

@@ -33,32 +33,34 @@ static void count_references(const struct capture *capture, __typeof__(&clRetain
 }
 
 // Only what the replay has changed is applied, since other commands may have written the rest meanwhile.
-static void write_results(const struct capture *capture, const struct copy *copy, struct chain *chain) {
-    const uint8_t *before = capture->file + copy->before, *after = capture->file + copy->after;
+static cl_int write_results(const struct held *held, const struct copy *copy, cl_command_queue queue) {
+    const uint8_t *before = held->capture->file + copy->before, *after = held->capture->file + copy->after;
     size_t size = (size_t)copy->size;
-    if (!copy->after || chain->status != CL_SUCCESS || memcmp(before, after, size) == 0) return;
+    if (!copy->after || memcmp(before, after, size) == 0) return CL_SUCCESS;
+    cl_event last = NULL, events[4];
+    struct chain chain = {.queue = queue, .context = held->context, .waits = &last, .events = events};
     uint8_t *now = malloc(size);
-    if (now) chain_read(chain, copy, now);
-    DRIVER(clFinish)(chain->queue);
-    for (size_t i = 0; now && chain->status == CL_SUCCESS && i < size; i++) now[i] = after[i] == before[i] ? now[i] : after[i];
-    chain_write(chain, copy, now ? now : (void *)after);
-    DRIVER(clFinish)(chain->queue);
+    if (now) chain_read(&chain, copy, now);
+    DRIVER(clFinish)(queue);
+    for (size_t i = 0; now && chain.status == CL_SUCCESS && i < size; i++) now[i] = after[i] == before[i] ? now[i] : after[i];
+    chain_write(&chain, copy, now ? now : (void *)after);
+    DRIVER(clFinish)(queue);
+    chain_release(events, chain.length);
     free(now);
+    return chain.status;
 }
 
 static cl_int carry_out(const struct held *held, bool with_results) {
-    cl_event last = NULL;
-    struct chain chain = {.context = held->context, .waits = &last};
-    chain.queue = DRIVER(clCreateCommandQueue)(held->context, held->device, 0, &chain.status);
-    if (!chain.queue) return chain.status;
-    for (uint32_t i = 0; with_results && i < held->capture->count; i++) write_results(held->capture, &held->capture->copies[i], &chain);
-    if (!with_results && !held->clone) chain.status = CL_OUT_OF_RESOURCES;
+    cl_int status;
+    cl_command_queue queue = DRIVER(clCreateCommandQueue)(held->context, held->device, 0, &status);
+    if (!queue) return status;
+    for (uint32_t i = 0; with_results && i < held->capture->count && status == CL_SUCCESS; i++) status = write_results(held, &held->capture->copies[i], queue);
+    if (!with_results && !held->clone) status = CL_OUT_OF_RESOURCES;
     if (!with_results && held->clone)
-        chain.status = DRIVER(clEnqueueNDRangeKernel)(chain.queue, held->clone, held->dimensions, held->offset, held->global, held->local[0] ? held->local : NULL, 0, NULL, NULL);
-    DRIVER(clFinish)(chain.queue);
-    if (last) DRIVER(clReleaseEvent)(last);
-    DRIVER(clReleaseCommandQueue)(chain.queue);
-    return chain.status;
+        status = DRIVER(clEnqueueNDRangeKernel)(queue, held->clone, held->dimensions, held->offset, held->global, held->local[0] ? held->local : NULL, 0, NULL, NULL);
+    DRIVER(clFinish)(queue);
+    DRIVER(clReleaseCommandQueue)(queue);
+    return status;
 }
 
 static void finish(struct held *held, cl_int status) {
@@ -69,12 +71,11 @@ static void finish(struct held *held, cl_int status) {
     pthread_mutex_unlock(&lock);
     if (held->clone) DRIVER(clReleaseKernel)(held->clone);
     count_references(held->capture, DRIVER(clReleaseMemObject));
-    DRIVER(clReleaseEvent)(held->inputs);
-    cl_event gate = held->gate;
+    DRIVER(clSetUserEventStatus)(held->gate, status);
+    DRIVER(clReleaseEvent)(held->gate);
+    // Until here, an exit waits for this thread to leave the driver.
     captures_drop(held->capture);
     free(held);
-    DRIVER(clSetUserEventStatus)(gate, status);
-    DRIVER(clReleaseEvent)(gate);
 }
 
 void held_release(uint32_t id, bool with_results) {
@@ -90,10 +91,13 @@ void held_look_after(bool owner_gone) {
     for (struct held *held = LOAD(oldest), *next; held; held = next) {
         next = LOAD(held->next);
         cl_int state = CL_QUEUED;
-        if (LOAD(*(uint32_t *)(held->capture->file + INPUTS_MARK_AT))) {
-            if (owner_gone) finish(held, carry_out(held, false));
-        } else if (DRIVER(clGetEventInfo)(held->inputs, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL) == CL_SUCCESS && state < CL_COMPLETE) {
-            finish(held, state);
+        const uint32_t *mark = (uint32_t *)(held->capture->file + INPUTS_MARK_AT);
+        if (!LOAD(*mark)) DRIVER(clGetEventInfo)(held->inputs, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
+        // Intel's driver calls a command complete that it has cancelled, so only the mark tells.
+        if (!LOAD(*mark) && state <= CL_COMPLETE) {
+            finish(held, CL_COMPLETE);
+        } else if (LOAD(*mark) && owner_gone) {
+            finish(held, carry_out(held, false));
         }
     }
     pthread_mutex_unlock(&releasing);
@@ -129,11 +133,9 @@ bool held_start(struct capture *capture, struct chain *chain, const struct launc
     cl_event gate = held ? DRIVER(clCreateUserEvent)(chain->context, &chain->status) : NULL, marker = NULL;
     // The chain has waited for the program's events already.
     cl_event waits[] = {chain_last(chain), gate};
-    DRIVER(clRetainEvent)(waits[0]);
     if (gate) chain_advance(chain, DRIVER(clEnqueueMarkerWithWaitList)(chain->queue, 2, waits, &marker), &marker);
     if (!gate || chain->status != CL_SUCCESS) {
         if (gate) DRIVER(clReleaseEvent)(gate);
-        DRIVER(clReleaseEvent)(waits[0]);
         free(held);
         return false;
     }

@@ -1,0 +1,104 @@
+package check
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"clscope/debugger/engine"
+	"clscope/opencl/capture"
+	"clscope/opencl/ir"
+)
+
+// kernel is one of the engine's, with what a check derives from it.
+type kernel struct{ *engine.Kernel }
+
+func (c *Checker) kernelFor(program *engine.Program, d *capture.Dispatch) (kernel, error) {
+	k, err := program.Kernel(d.Kernel)
+	if err == nil && len(k.Parameters) != len(d.Arguments) {
+		err = fmt.Errorf("clang finds %d parameters, and the driver %d", len(k.Parameters), len(d.Arguments))
+	}
+	return kernel{k}, c.inUsersTerms(d, err)
+}
+
+// inUsersTerms names the user's own file where the engine refuses something.
+func (c *Checker) inUsersTerms(d *capture.Dispatch, err error) error {
+	unsupported, ok := errors.AsType[*engine.Unsupported](err)
+	if !ok {
+		return err
+	}
+	named := *unsupported
+	named.File.Name, named.Line = c.locate(d, named.File, named.Line)
+	return &named
+}
+
+type place struct {
+	file string
+	line int
+}
+
+// unitLine knows a unit by where its source is, which all dispatches of a program share.
+type unitLine struct {
+	source *byte
+	line   int
+}
+
+func (c *Checker) locate(d *capture.Dispatch, file ir.File, line int) (string, int) {
+	for i, unit := range d.Program.Units {
+		if file.Name != capture.UnitName(i) || len(unit.Source) == 0 {
+			continue
+		}
+		key := unitLine{&unit.Source[0], line}
+		known, searched := c.places.Load(key)
+		if !searched {
+			known = place{file.Name, line}
+			if name, fileLine, found := c.host.Locate(unit.Source, line); found {
+				known = place{name, fileLine}
+			}
+			c.places.Store(key, known)
+		}
+		p, _ := known.(place)
+		return p.file, p.line
+	}
+	if file.Name == "" {
+		return capture.UnitName(0), line
+	}
+	return filepath.Clean(filepath.Join(file.Directory, file.Name)), line
+}
+
+// written tells, for each allocation, whether the kernel may write to it.
+func (k kernel) written(d *capture.Dispatch) []bool {
+	written := make([]bool, len(d.Allocations))
+	for i, allocation := range d.Allocations {
+		written[i] = k.WritesAnywhere && allocation.Address != 0
+	}
+	for i, argument := range d.Arguments {
+		if argument.Memory != nil && k.Parameters[i].MayWrite {
+			written[argument.Memory.Allocation] = true
+		}
+	}
+	return written
+}
+
+// layouts returns the views of each allocation that the kernel may write through, and last the whole as bytes.
+func (k kernel) layouts(d *capture.Dispatch) [][]layout {
+	layouts := make([][]layout, len(d.Allocations))
+	for i, argument := range d.Arguments {
+		if p, view := k.Parameters[i], argument.Memory; view != nil && p.MayWrite {
+			var pointee *ir.SourceType
+			if p.Type != nil {
+				pointee = p.Type.Underlying().Element
+			}
+			layouts[view.Allocation] = append(layouts[view.Allocation], newLayout(p.Name, i, view, pointee))
+		}
+	}
+	for i, allocation := range d.Allocations {
+		name := fmt.Sprintf("the memory at %#x", allocation.Address)
+		if j := slices.IndexFunc(d.Arguments, func(a capture.Argument) bool { return a.Memory != nil && a.Memory.Allocation == i }); allocation.Address == 0 && j >= 0 {
+			name = "the memory of " + k.Parameters[j].Name
+		}
+		layouts[i] = append(layouts[i], newLayout(name, -1, &capture.View{Size: allocation.Size}, nil))
+	}
+	return layouts
+}
