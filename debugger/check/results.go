@@ -79,7 +79,7 @@ func (c *Checker) showsSomethingNew(kernel string, o outcome) bool {
 func (c *Checker) keep(file *capture.File, o outcome) string {
 	asked := c.options.Keep || len(c.options.Dispatches) > 0
 	fits := c.keptFiles == 0 || (c.keptFiles < maxKeptFiles && c.keptBytes+file.Size <= maxKeptBytes)
-	if !asked && !(fits && c.showsSomethingNew(file.Kernel, o)) {
+	if !asked && (!fits || !c.showsSomethingNew(file.Kernel, o)) {
 		return ""
 	}
 	name := strings.Map(func(r rune) rune {

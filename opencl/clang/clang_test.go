@@ -74,7 +74,8 @@ func TestMacrosAreTheDevices(t *testing.T) {
 }
 
 func TestBuiltInsOfEachVersionAreDeclared(t *testing.T) {
-	const common = "long l = 1; a[0] = read_imagef(in, (int2)0).x + sin((double)l) + sin((half)1) + atom_add((global long *)a, 1); write_imagei(out, (int4)0, 1);"
+	const common = "long l = 1; a[0] = read_imagef(in, (int2)0).x + sin((double)l) + sin((half)1) + atom_add((global long *)a, 1); write_imagei(out, (int4)0, 1);" +
+		"vstorea_half2((float2)1, 0, (global half *)a);"
 	const newer = "a[1] = work_group_reduce_add(1) + sub_group_reduce_add(2) + atomic_fetch_add((global atomic_int *)a, 1) + *to_global((int *)a);"
 	onEachClang(t, func(t *testing.T, c *Compiler) {
 		for options, body := range map[string]string{"-cl-std=CL1.2": common, "-cl-std=CL2.0": common + newer, "-cl-std=CL3.0": common + newer} {

@@ -53,6 +53,8 @@ func (c *Compiler) Compile(ctx context.Context, program capture.Program, device 
 	return output, err
 }
 
+var unknownFunction = regexp.MustCompile(`implicit declaration of function|undeclared identifier|no matching function`)
+
 // compileUnit also seals the unit.
 func (c *Compiler) compileUnit(ctx context.Context, dir, name string, unit *capture.Unit, device capture.Device) ([]byte, error) {
 	options, err := ReadOptions(*unit, device)
@@ -64,14 +66,19 @@ func (c *Compiler) compileUnit(ctx context.Context, dir, name string, unit *capt
 		return nil, err
 	}
 	included := filepath.Join(dir, name+".included")
-	module, err := c.run(ctx, dir, slices.Concat(emitIR, compileSource, deviceArguments(device, options.Language), []string{
+	arguments := slices.Concat(emitIR, compileSource, deviceArguments(device, options.Language), []string{
 		"-ivfsoverlay", overlay, "-isystem", c.headers, "-I" + virtualRoot, "-Xclang", "-include", "-Xclang", preludeName,
 		"-Xclang", "-header-include-file", "-Xclang", included,
 	}, options.arguments, []string{
 		"-I" + filepath.Join("/", unit.Directory),
 		// The driver looks for its input on the real disk, so the input only names the source.
 		"-Xclang", "-include", "-Xclang", filepath.Join(virtualRoot, name), "-S", "-o", "-", "-",
-	})...)
+	})
+	module, err := c.run(ctx, dir, arguments...)
+	// Clang's own table of built-ins is quick, and has gaps that its full header has not.
+	if refusal, ok := errors.AsType[*SourceError](err); ok && unknownFunction.MatchString(refusal.Log) {
+		module, err = c.run(ctx, dir, slices.Concat([]string{"-cl-no-stdinc", "-Xclang", "-finclude-default-header"}, arguments)...)
+	}
 	if refusal, ok := errors.AsType[*SourceError](err); ok {
 		refusal.Log = strings.ReplaceAll(refusal.Log, virtualRoot+"/", "")
 	}
