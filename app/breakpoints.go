@@ -6,6 +6,8 @@ import (
 	"os"
 	"slices"
 
+	"github.com/dustin/go-humanize/english"
+
 	"clscope/app/project"
 	"clscope/debugger/host"
 )
@@ -19,6 +21,34 @@ type Breakpoint struct {
 	host.Status
 	// Temporary makes it go at its first stop.
 	Temporary bool
+}
+
+// Line returns the file and the line that a breakpoint was set on, or a line of 0.
+func (b Breakpoint) Line() (file string, line int) {
+	if l, err := host.ParseLocation(b.Location); err == nil && !b.Watch {
+		return l.File, l.Line
+	}
+	return "", 0
+}
+
+// Remarks says what there is to know beyond the location, in words that can follow that.
+func (b Breakpoint) Remarks() (text string) {
+	if _, line := b.Line(); line > 0 && len(b.Places) > 0 && b.Places[0].Line != line {
+		text = fmt.Sprintf(", moved to line %d", b.Places[0].Line)
+	}
+	for _, part := range []struct {
+		applies bool
+		text    string
+	}{
+		{b.Condition != "", " if " + b.Condition}, {len(b.Places) > 1, fmt.Sprintf(", in %d places", len(b.Places))},
+		{b.Temporary, ", once"}, {b.Disabled, ", disabled"}, {b.Hits > 0, ", hit " + english.Plural(b.Hits, "time", "")},
+		{b.Skip > b.Hits, fmt.Sprintf(", ignoring the next %d", b.Skip-b.Hits)}, {b.Pending != "", ", pending: " + b.Pending},
+	} {
+		if part.applies {
+			text += part.text
+		}
+	}
+	return text
 }
 
 // change edits the breakpoints and passes them to the program, or leaves them as they were.
@@ -157,12 +187,8 @@ func (d *Debugger) LoadBreakpoints(p *project.Project) error {
 	return nil
 }
 
-// SaveBreakpoints writes breakpoints and watches into a project file as that is on disk now, and returns the project.
-func (a *App) SaveBreakpoints(path string, breakpoints []Breakpoint, watches []string) (*project.Project, error) {
-	p, err := a.OpenProject(path)
-	if err != nil {
-		return nil, err
-	}
+// SaveBreakpoints writes breakpoints and watches into a project's file, and keeps what others have changed in that.
+func (a *App) SaveBreakpoints(p *project.Project, breakpoints []Breakpoint, watches []string) error {
 	settings := p.Settings
 	settings.Breakpoints, settings.Watches = nil, watches
 	for _, b := range breakpoints {
@@ -171,9 +197,17 @@ func (a *App) SaveBreakpoints(path string, breakpoints []Breakpoint, watches []s
 		}
 	}
 	if slices.Equal(settings.Breakpoints, p.Breakpoints) && slices.Equal(watches, p.Watches) {
-		return p, nil
-	} else if err := p.Save(settings); err != nil {
-		return nil, fail(ExitOwnFailure, "They last until clscope ends.", "Cannot save the breakpoints in %s: %v.", path, reason(err))
+		return nil
 	}
-	return p, nil
+	err := p.Save(settings)
+	if errors.Is(err, project.ErrChanged) {
+		changed, err := a.OpenProject(p.Path)
+		if err != nil {
+			return err
+		}
+		return a.SaveBreakpoints(changed, breakpoints, watches)
+	} else if err != nil {
+		return fail(ExitOwnFailure, "They last until clscope ends.", "Cannot save the breakpoints in %s: %v.", p.Path, reason(err))
+	}
+	return nil
 }

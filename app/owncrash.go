@@ -9,6 +9,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"clscope/debugger/symbols"
 	"clscope/session"
 )
 
@@ -35,4 +36,11 @@ func (a *App) catchOwnCrash() {
 	if err = errors.Join(err, debug.SetCrashOutput(file, debug.CrashOptions{})); err != nil {
 		a.Log.Warn("cannot keep reports of clscope's own crashes", zap.Error(err))
 	}
+}
+
+// OwnCrashSource reads the report on a crash of clscope's.
+func OwnCrashSource(path string) Source {
+	s := HostSource(symbols.Location{File: path})
+	s.Path = "" // no place for breakpoints
+	return s
 }

@@ -5,8 +5,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"clscope/debugger/symbols"
 	"clscope/opencl/api"
@@ -174,6 +177,34 @@ func (t Target) FindSource(path string) string {
 		}
 	}
 	return path
+}
+
+// FrameSource reads a frame's file, and warns if that is newer than the code.
+func (t Target) FrameSource(frame session.Frame) Source {
+	s := HostSource(symbols.Location{File: t.FindSource(frame.File), Line: frame.Line})
+	file, fileErr := os.Stat(s.Path)
+	if module, err := os.Stat(frame.Module); err == nil && fileErr == nil && file.ModTime().After(module.ModTime().Add(time.Second)) && !symbols.IsSystem(s.Path) {
+		s.Origin += " has changed since " + filepath.Base(frame.Module) + " was built, so its lines may be off."
+	}
+	return s
+}
+
+// A compiler's message begins with FILE:LINE:COLUMN, or in NVIDIA's case FILE(LINE).
+var logPlace = regexp.MustCompile(`([^\s:"]+)(?::(\d+):\d+|\((\d+)\):|", line (\d+):)`)
+
+// LogPlace finds the place that a line of a build log names. The file is empty where that is the program's own
+// source, for which drivers make up a name. The line is 0 if none is named.
+func LogPlace(text string) (file string, line int) {
+	m := logPlace.FindStringSubmatch(text)
+	if m == nil {
+		return "", 0
+	}
+	if line, _ = strconv.Atoi(m[2] + m[3] + m[4]); filepath.IsAbs(m[1]) && isFile(m[1]) {
+		return m[1], line
+	} else if strings.HasSuffix(m[1], ".h") {
+		return "", 0
+	}
+	return "", line
 }
 
 // HostSource reads a file of the host program.

@@ -13,6 +13,7 @@ import (
 	"clscope/app"
 	"clscope/profiler/describe"
 	"clscope/profiler/trace"
+	"clscope/session"
 	"clscope/ui/lines"
 	"clscope/ui/look"
 )
@@ -41,13 +42,13 @@ func newDetailsPane(w *Window) *detailsPane {
 	return d
 }
 
-func (d *detailsPane) show(session *sessionView, e trace.Event) {
+func (d *detailsPane) show(view *sessionView, e trace.Event) {
 	d.resolving.stop()
 	d.session, d.details, d.sites = nil, describe.Details{}, nil
 	if e.Kind != 0 {
-		session.trace.RLock()
-		d.session, d.details = session, session.describer.Event(e)
-		session.trace.RUnlock()
+		view.trace.RLock()
+		d.session, d.details = view, view.describer.Event(e)
+		view.trace.RUnlock()
 	}
 	d.title.SetText(cmp.Or(d.details.Title, "Nothing is selected"))
 	look.Show(d.source, d.details.Program != nil)
@@ -69,31 +70,39 @@ func (d *detailsPane) list() {
 		d.fields.Set([]lines.Field{{Value: "Click a call or a command on a timeline to see its times and arguments.", Colour: theme.ColorNamePlaceHolder}})
 		return
 	}
-	session, fields := d.session, []lines.Field{{Value: d.details.Subtitle, Colour: look.Muted}}
-	if d.details.Warning != "" {
-		fields = append(fields, lines.Field{Value: d.details.Warning, Colour: theme.ColorNameError})
+	d.fields.Set(append(detailFields(d.details, d.session.goTo), d.window.siteFields("Called from", d.sites)...))
+}
+
+func detailFields(details describe.Details, follow func(trace.Event)) []lines.Field {
+	fields := []lines.Field{{Value: details.Subtitle, Colour: look.Muted}}
+	if details.Warning != "" {
+		fields = append(fields, lines.Field{Value: details.Warning, Colour: theme.ColorNameError})
 	}
-	for _, section := range d.details.Sections {
+	for _, section := range details.Sections {
 		fields = append(fields, lines.Field{Heading: true, Value: section.Title})
 		for _, f := range section.Fields {
 			field := lines.Field{Name: f.Name, Value: f.Value}
 			if f.Link.Kind != 0 {
-				field.Follow = func() { session.goTo(f.Link) }
+				field.Follow = func() { follow(f.Link) }
 			}
 			fields = append(fields, field)
 		}
 	}
-	if len(d.sites) > 0 {
-		fields = append(fields, lines.Field{Heading: true, Value: "Called from"})
+	return fields
+}
+
+func (w *Window) siteFields(title string, sites []app.CallSite) (fields []lines.Field) {
+	if len(sites) > 0 {
+		fields = append(fields, lines.Field{Heading: true, Value: title})
 	}
-	for _, site := range d.sites {
+	for _, site := range sites {
 		field := lines.Field{Name: site.Function, Value: site.Text}
 		if site.File != "" {
-			field.Follow = func() { d.window.showSource(site.File, func() app.Source { return app.HostSource(site.Location) }) }
+			field.Follow = func() { w.showFrame(session.Frame{File: site.File, Line: site.Line}) }
 		}
 		fields = append(fields, field)
 	}
-	d.fields.Set(fields)
+	return fields
 }
 
 func (d *detailsPane) copyText() {

@@ -5,6 +5,8 @@ import (
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
+
+	"clscope/profiler/trace"
 )
 
 // document is the content of a tab. Its functions may be nil.
@@ -13,8 +15,10 @@ type document struct {
 	icon    fyne.Resource
 	content fyne.CanvasObject
 
-	shown, closed  func()
-	find, findRows func()
+	shown, closed                 func()
+	find, findRows                func()
+	reveal                        func(trace.Event)
+	toggleBreakpoint, runToCursor func()
 	// beforeClosing asks the user, and calls proceed if the tab may go.
 	beforeClosing func(proceed func())
 

@@ -14,7 +14,7 @@ import (
 	"clscope/ui/look"
 )
 
-// explorer lists the project's sessions.
+// explorer lists the project's sessions and source files.
 type explorer struct {
 	window   *Window
 	content  fyne.CanvasObject
@@ -23,17 +23,33 @@ type explorer struct {
 	list     *widget.List
 	actions  []*widget.Button
 	sessions []session.Dir
+	entries  []explorerEntry
+	sources  *sourceList
 	selected session.Dir
+}
+
+// explorerEntry is a session, or under it its crash report.
+type explorerEntry struct {
+	dir   session.Dir
+	crash bool
+}
+
+func (e *explorer) open(entry explorerEntry) {
+	if entry.crash {
+		e.window.showCrash(entry.dir)
+	} else {
+		e.window.openSession(string(entry.dir), false)
+	}
 }
 
 // sessionRow is an entry of the list, which also answers the right button.
 type sessionRow struct {
 	widget.Label
 	explorer *explorer
-	dir      session.Dir
+	explorerEntry
 }
 
-func (r *sessionRow) Tapped(*fyne.PointEvent) { r.explorer.window.openSession(string(r.dir), false) }
+func (r *sessionRow) Tapped(*fyne.PointEvent) { r.explorer.open(r.explorerEntry) }
 
 func (r *sessionRow) TappedSecondary(e *fyne.PointEvent) {
 	w := r.explorer.window
@@ -49,7 +65,7 @@ func newExplorer(w *Window) *explorer {
 	e := &explorer{window: w, project: look.FlatButton("", theme.SettingsIcon(), w.showSettings), empty: look.NewHint("", true)}
 	e.project.Alignment = widget.ButtonAlignLeading
 	e.list = widget.NewList(
-		func() int { return len(e.sessions) },
+		func() int { return len(e.entries) },
 		func() fyne.CanvasObject {
 			row := &sessionRow{explorer: e}
 			row.Truncation = fyne.TextTruncateEllipsis
@@ -58,14 +74,17 @@ func newExplorer(w *Window) *explorer {
 		},
 		func(i widget.ListItemID, object fyne.CanvasObject) {
 			if row, ok := object.(*sessionRow); ok {
-				row.dir = e.sessions[i]
-				row.SetText(row.dir.Name())
+				row.explorerEntry = e.entries[i]
+				if row.Text, row.Importance = row.dir.Name(), widget.MediumImportance; row.crash {
+					row.Text, row.Importance = "    Crash report", widget.DangerImportance
+				}
+				row.Refresh()
 			}
 		})
 	e.list.HideSeparators = true
 	e.list.OnSelected = func(i widget.ListItemID) {
-		if e.sessions[i] != e.selected {
-			w.openSession(string(e.sessions[i]), false)
+		if e.entries[i] != (explorerEntry{dir: e.selected}) {
+			e.open(e.entries[i])
 		}
 	}
 	e.actions = []*widget.Button{
@@ -78,8 +97,11 @@ func newExplorer(w *Window) *explorer {
 		button.Alignment = widget.ButtonAlignLeading
 		actions.Add(button)
 	}
-	top := container.NewVBox(look.PaneTitle("PROJECT"), container.NewHScroll(e.project), look.PaneTitle("SESSIONS"))
-	e.content = look.On(look.Panel, container.NewBorder(top, actions, nil, nil, container.NewStack(e.list, e.empty.RichText)))
+	top := container.NewVBox(look.PaneTitle("PROJECT"), container.NewHScroll(e.project))
+	e.sources = newSourceList(w)
+	lists := container.NewVSplit(container.NewBorder(look.PaneTitle("SESSIONS"), actions, nil, nil, container.NewStack(e.list, e.empty.RichText)), e.sources.content)
+	lists.Offset = 0.62
+	e.content = look.On(look.Panel, container.NewBorder(top, nil, nil, nil, lists))
 	return e
 }
 
@@ -90,6 +112,13 @@ func (e *explorer) reload() {
 		if e.sessions, err = w.app.Sessions(w.project); err != nil {
 			w.status.say(w.app.Explain(err).Cause)
 		}
+		e.sources.reload()
+	}
+	e.entries = nil
+	for _, dir := range e.sessions {
+		if e.entries = append(e.entries, explorerEntry{dir: dir}); dir.HasCrash() {
+			e.entries = append(e.entries, explorerEntry{dir, true})
+		}
 	}
 	e.list.Refresh()
 	e.mark(e.selected)
@@ -98,7 +127,7 @@ func (e *explorer) reload() {
 // mark shows which session is in front.
 func (e *explorer) mark(dir session.Dir) {
 	e.selected = dir
-	if i := slices.Index(e.sessions, dir); i >= 0 {
+	if i := slices.Index(e.entries, explorerEntry{dir: dir}); i >= 0 {
 		e.list.Select(i)
 	} else {
 		e.list.UnselectAll()
@@ -138,6 +167,7 @@ func (e *explorer) askRename(dir session.Dir) {
 	rename := func() bool {
 		renamed, err := dir.Rename(strings.TrimSpace(name.Text))
 		if err == nil && renamed != dir {
+			w.documents.close(crashKey(dir))
 			wasOpen := w.documents.close(string(dir))
 			if e.reload(); wasOpen {
 				w.openSession(string(renamed), false)
@@ -153,7 +183,10 @@ func (e *explorer) askDelete(dir session.Dir) {
 	w.confirm("Delete session", fmt.Sprintf("Delete %s? This cannot be undone.", dir), "Delete", func() {
 		if err := dir.Delete(); err != nil {
 			w.fail("Cannot delete the session", err)
-		} else if w.documents.close(string(dir)); len(w.documents.open) == 0 {
+			return
+		}
+		w.documents.close(crashKey(dir))
+		if w.documents.close(string(dir)); len(w.documents.open) == 0 {
 			w.showSettings()
 		}
 		e.reload()

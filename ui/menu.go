@@ -8,6 +8,8 @@ import (
 	"fyne.io/fyne/v2/driver/desktop"
 	"fyne.io/fyne/v2/theme"
 
+	"clscope/app"
+	"clscope/debugger/host"
 	"clscope/ui/lines"
 	"clscope/ui/look"
 	"clscope/ui/timeline"
@@ -43,7 +45,7 @@ func (w *Window) setMenu() {
 	separator := fyne.NewMenuItemSeparator
 	w.main.SetMainMenu(fyne.NewMainMenu(
 		fyne.NewMenu("File",
-			w.item("New project…", fyne.KeyN, w.askNewProject), w.item("Open…", fyne.KeyO, w.askOpen), recent, separator(),
+			w.item("New project…", fyne.KeyN, w.askNewProject), w.item("Open…", fyne.KeyO, w.askOpen), recent, w.item("Open source file…", fyne.KeyL, w.askSource), separator(),
 			w.item("Project settings", fyne.KeyComma, w.showSettings), w.item("Save project", fyne.KeyS, func() { w.saveSettings(func() {}) }), separator(),
 			w.item("Close tab", fyne.KeyW, w.documents.closeActive), quit),
 		fyne.NewMenu("View",
@@ -56,8 +58,31 @@ func (w *Window) setMenu() {
 			themeItem("Light theme", look.Light), themeItem("Dark theme", look.Dark), themeItem("Follow the desktop", look.System)),
 		fyne.NewMenu("Run",
 			w.item("Profile", fyne.KeyR, w.profile), w.item("Pause or resume recording", fyne.KeyE, w.togglePause), w.item("Stop", fyne.KeyPeriod, w.stop)),
+		w.debugMenu(),
 		fyne.NewMenu("Help", w.item("Mouse and keys", fyne.KeySlash, w.showKeys)),
 	))
+}
+
+func (w *Window) debugMenu() *fyne.Menu {
+	d, separator := w.debug, fyne.NewMenuItemSeparator
+	item := func(label string, key fyne.KeyName, held fyne.KeyModifier, action func()) *fyne.MenuItem {
+		item := w.item(label, "", action)
+		item.Shortcut = &desktop.CustomShortcut{KeyName: key, Modifier: held}
+		return item
+	}
+	items := []*fyne.MenuItem{
+		item("Debug, or continue", fyne.KeyF5, 0, func() { d.move(host.Move{}) }), item("Pause", fyne.KeyF6, 0, d.pause),
+		item("Stop", fyne.KeyF5, fyne.KeyModifierShift, w.stop), w.item("Attach to a process…", "", d.askAttach), separator(),
+	}
+	for _, step := range stepActions {
+		items = append(items, item(step.label, step.key, step.held, func() { d.move(host.Move{Way: step.way}) }))
+	}
+	onErrors := w.item("Break on OpenCL errors", "", func() { d.toggle(func(b app.Breakpoint) bool { return b.Location == host.OnErrors }, host.OnErrors) })
+	onErrors.Checked = d.breaksOnErrors()
+	return fyne.NewMenu("Debug", append(items,
+		item("Run to cursor", fyne.KeyF10, fyne.KeyModifierControl, func() { w.documents.send(func(d *document) func() { return d.runToCursor }) }), separator(),
+		item("Toggle breakpoint", fyne.KeyF9, 0, func() { w.documents.send(func(d *document) func() { return d.toggleBreakpoint }) }),
+		w.item("Add breakpoint…", fyne.KeyB, func() { d.askBreakpoint(app.Breakpoint{}) }), onErrors, w.item("Add watch", fyne.KeyJ, d.focusWatch))...)
 }
 
 func (w *Window) showKeys() {
@@ -71,7 +96,8 @@ func (w *Window) showKeys() {
 			for _, item := range menu.Items {
 				if shortcut, ok := item.Shortcut.(*desktop.CustomShortcut); ok {
 					key := strings.NewReplacer("Next", "PageDown", "Prior", "PageUp").Replace(string(shortcut.KeyName))
-					fields = append(fields, lines.Field{Name: "Ctrl+" + key, Value: item.Label})
+					held := map[fyne.KeyModifier]string{fyne.KeyModifierControl: "Ctrl+", fyne.KeyModifierShift: "Shift+"}[shortcut.Modifier]
+					fields = append(fields, lines.Field{Name: held + key, Value: item.Label})
 				}
 			}
 		}

@@ -4,11 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"time"
 
 	"fyne.io/fyne/v2"
 
 	"clscope/app"
+	"clscope/app/project"
 	"clscope/session"
 )
 
@@ -18,24 +20,34 @@ const (
 	runSweep = 10
 )
 
-func (w *Window) profile() {
+func (w *Window) profile() { w.whenReady("Cannot profile", w.startRun) }
+
+// whenReady saves the project's settings and reads the file again, which the user may have changed in an editor.
+func (w *Window) whenReady(failureTitle string, start func(*project.Project)) {
 	if w.project == nil {
 		w.askNewProject()
-	} else if w.run == nil {
-		w.saveSettings(w.startRun)
-	}
-}
-
-func (w *Window) startRun() {
-	// The user may have changed the file in an editor.
-	p, err := w.app.OpenProject(w.project.Path)
-	if err != nil {
-		w.fail("Cannot profile", err)
+		return
+	} else if w.run != nil || w.debug.state != idle {
 		return
 	}
-	if w.project = p; w.settings != nil {
-		w.settings.fill(p.Settings)
-	}
+	w.saveSettings(func() {
+		p, err := w.app.OpenProject(w.project.Path)
+		if err != nil {
+			w.fail(failureTitle, err)
+			return
+		}
+		if !slices.Equal(p.Breakpoints, w.project.Breakpoints) {
+			w.debug.load(p)
+		}
+		if w.project = p; w.settings != nil {
+			w.settings.fill(p.Settings)
+		}
+		start(p)
+	})
+}
+
+func (w *Window) startRun(p *project.Project) {
+	var err error
 	var run *app.Run
 	var progress *task
 	run, err = w.app.NewRun(app.ProjectTarget(p), app.RunOptions{
@@ -59,14 +71,20 @@ func (w *Window) startRun() {
 		w.fail("Cannot profile", err)
 		return
 	}
-	w.run, w.paused, progress = run, p.Recording.Paused, w.status.begin("Starting "+p.Name()+"…", run.Stop)
+	w.paused, progress = p.Recording.Paused, w.status.begin("Starting "+p.Name()+"…", run.Stop)
 	if p.BuildCommand != "" {
 		progress.text = "Building: " + p.BuildCommand
 	}
+	w.began(run)
+	go w.execute(run, progress)
+}
+
+func (w *Window) began(run *app.Run) {
+	w.run = run
+	w.arrange(w.debug.state != idle)
 	w.main.Canvas().Unfocus()
 	w.output.follow(run.Dir())
 	w.stateChanged()
-	go w.execute(run, progress)
 }
 
 func (w *Window) execute(run *app.Run, progress *task) {
@@ -88,31 +106,40 @@ func (w *Window) execute(run *app.Run, progress *task) {
 	exit, err := run.Execute()
 	close(ended)
 	fyne.Do(func() {
-		w.run = nil
 		progress.end()
-		w.explorer.reload()
-		w.stateChanged()
-		switch {
-		case w.onEnded != nil:
-			w.onEnded()
-		case errors.Is(err, app.ErrStopped):
-			w.status.say("Stopped before the program started.")
-		case err != nil:
-			w.fail("Cannot profile", err)
-		default:
-			w.status.say(fmt.Sprintf("%s: the program %s.", run.Dir().Name(), exit))
-		}
+		w.ended("Cannot profile", exit, err)
 	})
 }
 
+func (w *Window) ended(failureTitle string, exit session.Exit, err error) {
+	dir := w.run.Dir()
+	w.run = nil
+	w.explorer.reload()
+	w.stateChanged()
+	switch {
+	case w.onEnded != nil:
+		w.onEnded()
+	case errors.Is(err, app.ErrStopped):
+		w.status.say("Stopped before the program started.")
+	case err != nil:
+		w.fail(failureTitle, err)
+	default:
+		if w.status.say(fmt.Sprintf("%s: the program %s.", dir.Name(), exit)); dir.HasCrash() {
+			w.showCrash(dir)
+		}
+	}
+}
+
 func (w *Window) stop() {
-	if w.run != nil {
+	if w.debug.state != idle {
+		go w.debug.debugger.End()
+	} else if w.run != nil {
 		w.run.Stop()
 	}
 }
 
 func (w *Window) togglePause() {
-	if run := w.run; run != nil {
+	if run := w.run; run != nil && w.debug.state == idle {
 		wanted := !w.paused
 		go func() {
 			run.SetPaused(wanted)

@@ -76,13 +76,17 @@ func newSessionView(w *Window, t *trace.Trace) *sessionView {
 		container.NewTabItem("Programs", s.programs.view), run)
 	s.notice.Truncation = fyne.TextTruncateEllipsis
 	s.banner = look.On(look.Notice, container.NewBorder(nil, nil, container.NewPadded(widget.NewIcon(theme.NewWarningThemedResource(theme.WarningIcon()))),
-		look.FlatButton("More", nil, func() { s.tabs.Select(run) }), s.notice))
+		look.FlatButton("More", nil, func() {
+			if s.tabs.Select(run); t.Dir.HasCrash() {
+				w.showCrash(t.Dir)
+			}
+		}), s.notice))
 	s.banner.Hide()
 	split := container.NewVSplit(container.NewBorder(s.finder.content, nil, nil, nil, s.timeline), s.tabs)
 	split.Offset = 0.52
 	s.doc = &document{
 		title: t.Dir.Name(), icon: theme.ListIcon(), content: container.NewBorder(s.banner, nil, nil, nil, split),
-		shown: s.shown, closed: s.close, find: s.finder.events.focus, findRows: s.finder.rows.focus,
+		shown: s.shown, closed: s.close, find: s.finder.events.focus, findRows: s.finder.rows.focus, reveal: s.goToIfRead,
 	}
 	return s
 }
@@ -193,7 +197,10 @@ func (s *sessionView) shown() {
 		w.previousSession = w.explorer.selected
 		w.explorer.mark(dir)
 	}
-	w.output.follow(s.trace.Dir)
+	if w.debug.state == idle {
+		w.arrange(false)
+		w.output.follow(s.trace.Dir)
+	}
 	w.details.show(s, s.selection)
 	if _, typing := w.main.Canvas().Focused().(*keyedEntry); !typing {
 		look.Focus(s.timeline)
@@ -233,6 +240,7 @@ func (s *sessionView) choose(e trace.Event) {
 	s.window.details.fields.Select(-1)
 	s.window.details.fields.ScrollToTop()
 	s.window.details.show(s, e)
+	s.window.debug.showDetails()
 }
 
 // goTo selects an event, and brings it into sight.
@@ -240,6 +248,15 @@ func (s *sessionView) goTo(e trace.Event) {
 	s.window.documents.show(s.doc.key, false, nil)
 	s.choose(e)
 	s.timeline.Reveal(true)
+}
+
+func (s *sessionView) goToIfRead(e trace.Event) {
+	s.trace.RLock()
+	read := int(e.Index) < s.trace.Count(e.Kind)
+	s.trace.RUnlock()
+	if read {
+		s.goTo(e)
+	}
 }
 
 func (s *sessionView) showProgram(program *trace.Program, kernel string) {

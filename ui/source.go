@@ -10,46 +10,84 @@ import (
 	"fyne.io/fyne/v2/theme"
 
 	"clscope/app"
+	"clscope/session"
 	"clscope/ui/lines"
 	"clscope/ui/look"
 )
 
 // sourceView shows a text with line numbers and highlighting, and under it a program's builds.
 type sourceView struct {
+	window       *Window
+	source       app.Source
 	text         []string
 	spans        [][]lines.Span // by line; nil until highlighted
 	view         *lines.View
 	find         *keyedEntry
+	origin       look.Hint
 	highlighting latest
+	hovered      string // the expression under the pointer
 }
 
 // showSource opens a source that takes a moment to load. The key tells it from other documents.
 func (w *Window) showSource(key string, load func() app.Source) {
 	w.loadingSource.start(func(context.Context) func() {
 		source := load()
-		return func() {
-			// A file may have changed, and a live program may have been built again.
-			w.documents.close(key)
-			s := newSourceView(source.Text)
-			w.documents.show(key, false, func() *document {
-				return &document{title: source.Title, icon: theme.DocumentIcon(), content: s.layOut(source), find: s.find.focus, closed: s.highlighting.stop}
-			})
-			s.view.Select(min(source.Line, s.view.Len()) - 1)
-			look.Focus(s.view)
-		}
+		return func() { w.openSource(key, source) }
 	})
 }
 
-func newSourceView(text string) *sourceView {
-	s := &sourceView{view: lines.NewView(), find: newEntry("Find")}
-	if text != "" {
-		s.text = strings.Split(strings.TrimSuffix(text, "\n"), "\n")
+func (w *Window) showFrame(frame session.Frame) {
+	target := w.target()
+	w.loadingSource.start(func(context.Context) func() {
+		source := target.FrameSource(frame)
+		return func() { w.openSource(source.Path, source) }
+	})
+}
+
+// target returns the project's program, or without a project the zero value.
+func (w *Window) target() app.Target {
+	if w.project == nil {
+		return app.Target{}
+	}
+	return app.ProjectTarget(w.project)
+}
+
+func (w *Window) openSource(key string, source app.Source) {
+	// A file may have changed, and a live program may have been built again.
+	if s := w.sources[key]; s != nil && (s.source.Text != source.Text || s.source.Builds != source.Builds) {
+		w.documents.close(key)
+	}
+	w.documents.show(key, false, func() *document {
+		s := newSourceView(w, source)
+		w.sources[key] = s
+		doc := &document{title: source.Title, icon: theme.DocumentIcon(), content: s.layOut(key), find: s.find.focus, closed: func() {
+			s.highlighting.stop()
+			delete(w.sources, key)
+		}}
+		if source.Path != "" {
+			s.addDebugging(doc)
+		}
+		return doc
+	})
+	s := w.sources[key]
+	if s.origin.Set(source.Origin); source.Line > 0 {
+		s.view.Select(min(source.Line, s.view.Len()) - 1)
+	}
+	if _, typing := w.main.Canvas().Focused().(*keyedEntry); !typing {
+		look.Focus(s.view)
+	}
+}
+
+func newSourceView(w *Window, source app.Source) *sourceView {
+	s := &sourceView{window: w, source: source, view: lines.NewView(), find: newEntry("Find"), origin: look.NewHint("", true)}
+	if source.Text != "" {
+		s.text = strings.Split(strings.TrimSuffix(source.Text, "\n"), "\n")
 	}
 	s.view.Load, s.view.Empty = s.rows, "There is no source to show."
 	s.view.SetLen(len(s.text))
 	s.find.OnSubmitted, s.find.escape = s.findNext, func() { look.Focus(s.view) }
 	s.highlighting.start(func(ctx context.Context) func() {
-		spans := highlight(ctx, text)
+		spans := highlight(ctx, source.Text)
 		return func() {
 			s.spans = spans
 			s.view.Refresh()
@@ -58,32 +96,72 @@ func newSourceView(text string) *sourceView {
 	return s
 }
 
-func (s *sourceView) layOut(source app.Source) fyne.CanvasObject {
-	origin := look.NewHint(source.Origin, true)
-	top := look.On(look.Panel, withButtons(origin.RichText, container.NewPadded(container.NewVBox(look.Width(150, s.find)))))
-	if source.Builds == "" {
+func (s *sourceView) layOut(key string) fyne.CanvasObject {
+	s.origin.Set(s.source.Origin)
+	top := look.On(look.Panel, withButtons(s.origin.RichText, container.NewPadded(container.NewVBox(look.Width(150, s.find)))))
+	if s.source.Builds == "" {
 		return container.NewBorder(top, nil, nil, nil, s.view)
 	}
 	builds := lines.NewView()
-	builds.SetText(strings.Split(source.Builds, "\n"))
+	s.window.showBuilds(builds, key, s.source)
 	split := container.NewVSplit(s.view, container.NewBorder(look.PaneTitle("BUILD"), nil, nil, nil, builds))
 	split.Offset = 0.8
 	return container.NewBorder(top, nil, nil, nil, split)
 }
 
+// showBuilds fills a view with a program's build logs, in which a line that names a place leads there.
+func (w *Window) showBuilds(view *lines.View, key string, program app.Source) {
+	log := strings.Split(program.Builds, "\n")
+	view.Load = func(first, count int) (rows []lines.Row) {
+		for _, text := range log[first : first+count] {
+			row := lines.TextRow(text, "")
+			if _, line := app.LogPlace(text); line > 0 {
+				row.Spans[0].Colour = theme.ColorNameHyperlink
+			}
+			rows = append(rows, row)
+		}
+		return rows
+	}
+	view.OnClicked = func(row int) {
+		if file, line := app.LogPlace(log[row]); file != "" {
+			w.showFrame(session.Frame{File: file, Line: line})
+		} else if line > 0 {
+			program.Line = line
+			w.openSource(key, program)
+		}
+	}
+	view.OnActivated = view.OnClicked
+	view.SetLen(len(log))
+}
+
+// markWidth is the room before the line numbers for a breakpoint and for the current line's arrow.
+const markWidth = 3
+
+// textColumn returns the column at which the text begins.
+func (s *sourceView) textColumn() int {
+	column := len(fmt.Sprint(len(s.text))) + 2
+	if s.source.Path != "" {
+		column += markWidth
+	}
+	return column
+}
+
 func (s *sourceView) rows(first, count int) (rows []lines.Row) {
-	digits := len(fmt.Sprint(len(s.text)))
+	indent := s.textColumn()
 	for line := first; line < first+count; line++ {
 		spans := []lines.Span{{Text: lines.ExpandTabs(s.text[line], 0)}}
 		if line < len(s.spans) {
 			spans = s.spans[line]
 		}
-		row := lines.Row{Copy: s.text[line] + "\n", Spans: []lines.Span{{Text: fmt.Sprintf("%*d", digits, line+1), Colour: theme.ColorNameDisabled}}}
+		row := lines.Row{Copy: s.text[line] + "\n", Spans: []lines.Span{{Text: fmt.Sprintf("%*d", indent-2, line+1), Colour: theme.ColorNameDisabled}}}
 		for _, span := range spans {
-			span.Column += digits + 2
+			span.Column += indent
 			row.Spans = append(row.Spans, span)
 		}
 		rows = append(rows, row)
+	}
+	if s.source.Path != "" {
+		s.mark(rows, first+1)
 	}
 	return rows
 }

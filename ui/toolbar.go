@@ -7,6 +7,7 @@ import (
 	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
 
+	"clscope/debugger/host"
 	"clscope/ui/look"
 )
 
@@ -14,6 +15,9 @@ type toolbar struct {
 	window                         *Window
 	content                        fyne.CanvasObject
 	settings, profile, pause, stop *widget.Button
+	debug                          *widget.Button
+	steps                          []*widget.Button
+	stepping                       *fyne.Container
 }
 
 func newToolbar(w *Window) *toolbar {
@@ -25,10 +29,15 @@ func newToolbar(w *Window) *toolbar {
 		stop:     look.FlatButton("Stop", theme.MediaStopIcon(), w.stop),
 	}
 	t.profile.Importance = widget.HighImportance
+	t.debug, t.stepping = widget.NewButtonWithIcon("", nil, w.debug.runOrPause), container.NewHBox(widget.NewSeparator())
+	for _, step := range stepActions {
+		t.steps = append(t.steps, look.FlatButton(step.label, step.icon(), func() { w.debug.move(host.Move{Way: step.way}) }))
+		t.stepping.Add(t.steps[len(t.steps)-1])
+	}
 	switchTheme := func() { w.setTheme(map[bool]string{true: look.Light, false: look.Dark}[look.IsDark()]) }
 	t.content = look.On(look.Panel, container.NewPadded(container.NewHBox(
 		look.FlatButton("New", theme.DocumentCreateIcon(), w.askNewProject), look.FlatButton("Open", theme.FolderOpenIcon(), w.askOpen), t.settings,
-		widget.NewSeparator(), t.profile, t.pause, t.stop, layout.NewSpacer(),
+		widget.NewSeparator(), t.profile, t.debug, t.pause, t.stop, t.stepping, layout.NewSpacer(),
 		look.FlatButton("System", theme.ComputerIcon(), w.showSystem), look.FlatButton("Theme", theme.ColorPaletteIcon(), switchTheme),
 	)))
 	return t
@@ -44,4 +53,17 @@ func (t *toolbar) update() {
 		t.pause.Text, t.pause.Icon = "Resume recording", theme.MediaRecordIcon()
 	}
 	t.pause.Refresh()
+
+	state := w.debug.state
+	t.debug.Text, t.debug.Icon = [...]string{idle: "Debug", running: "Pause", stopped: "Continue"}[state], theme.MediaFastForwardIcon()
+	if state == running {
+		t.debug.Icon = theme.MediaPauseIcon()
+	}
+	t.debug.Refresh()
+	look.Enable(t.debug, state != idle || (w.project != nil && w.run == nil))
+	look.Show(t.pause, state == idle)
+	look.Show(t.stepping, state != idle)
+	for _, button := range t.steps {
+		look.Enable(button, state == stopped)
+	}
 }

@@ -3,6 +3,7 @@
 package ui
 
 import (
+	"errors"
 	"fmt"
 	"os"
 
@@ -31,7 +32,7 @@ type Window struct {
 
 	project  *project.Project // nil until one is open
 	settings *settingsPage    // nil while that page is closed
-	run      *app.Run         // nil unless a program is being profiled
+	run      *app.Run         // nil unless a program is being profiled or debugged
 	paused   bool             // its recording
 	onEnded  func()           // what to do once that run has ended
 	dialogs  []*keyedButton   // the main button of each that is open
@@ -44,6 +45,11 @@ type Window struct {
 	details   *detailsPane
 	output    *outputPane
 	status    *statusBar
+	debug     *debugging
+	// middle holds one of the two arrangements of the panes.
+	middle      *fyne.Container
+	debugLayout bool
+	sources     map[string]*sourceView // those that are open, by their keys
 
 	loadingSource latest
 }
@@ -53,14 +59,14 @@ func New(a *app.App, f fyne.App) *Window {
 	preferences := f.Preferences()
 	f.Settings().SetTheme(look.Theme(preferences.StringWithFallback(themeKey, look.System)))
 	f.SetIcon(fyne.NewStaticResource("clscope.png", assets.Icon))
-	w := &Window{app: a, fyne: f, main: f.NewWindow("clscope")}
+	w := &Window{app: a, fyne: f, main: f.NewWindow("clscope"), middle: container.NewStack(), sources: map[string]*sourceView{}}
 	w.status, w.output, w.details = newStatusBar(), newOutputPane(), newDetailsPane(w)
+	w.debug = newDebugging(w)
 	w.toolbar, w.explorer, w.documents = newToolbar(w), newExplorer(w), newDocuments(w.showWelcome)
 
-	centre := container.NewVSplit(w.documents.content, w.output.content)
-	right := container.NewHSplit(centre, w.details.content)
-	all := container.NewHSplit(w.explorer.content, right)
-	centre.Offset, right.Offset, all.Offset = 0.84, 0.73, 0.15
+	w.arrange(false)
+	all := container.NewHSplit(w.explorer.content, w.middle)
+	all.Offset = 0.15
 	w.main.SetContent(container.NewBorder(w.toolbar.content, w.status.content, nil, nil, all))
 	w.main.SetPadded(false)
 	w.main.SetMaster()
@@ -82,6 +88,24 @@ func New(a *app.App, f fyne.App) *Window {
 	return w
 }
 
+// arrange lays the panes out for looking at sessions, or for debugging.
+func (w *Window) arrange(debugging bool) {
+	if debugging == w.debugLayout && len(w.middle.Objects) > 0 {
+		return
+	}
+	centre := container.NewVSplit(w.documents.content, w.output.content)
+	all := container.NewHSplit(centre, w.details.content)
+	if centre.Offset, all.Offset = 0.84, 0.73; debugging {
+		centre.Leading = container.NewBorder(w.debug.banner, nil, nil, nil, w.documents.content)
+		centre.Trailing, all.Trailing = w.debug.layOut()
+		centre.Offset, all.Offset = 0.7, 0.68
+	}
+	w.output.view.Show() // a tab may have hidden them
+	w.details.content.Show()
+	w.debugLayout, w.middle.Objects = debugging, []fyne.CanvasObject{all}
+	w.middle.Refresh()
+}
+
 // Run shows the window, with a project or session if the path is not empty, until the user quits.
 func (w *Window) Run(path string) {
 	if path != "" {
@@ -90,6 +114,10 @@ func (w *Window) Run(path string) {
 	if len(w.documents.open) == 0 {
 		w.showWelcome()
 	}
+	w.fyne.Lifecycle().SetOnStarted(func() {
+		w.catchFunctionKeys()
+		w.showOwnCrash()
+	})
 	w.main.ShowAndRun()
 }
 
@@ -108,16 +136,21 @@ func (w *Window) Open(path string) {
 }
 
 func (w *Window) setProject(p *project.Project) {
+	if w.debug.state != idle {
+		w.fail("Cannot open the project", errors.New("a program is being debugged; stop it first"))
+		return
+	}
 	w.documents.close(settingsKey)
 	w.documents.close(welcomeKey)
 	w.project = p
 	w.app.Remember(p)
 	w.main.SetTitle(p.Name() + " - clscope")
+	w.debug.load(p)
 	w.setMenu()
 	w.explorer.reload()
 	w.showSettings()
 	w.stateChanged()
-	w.status.say("Click Profile to run " + p.Executable + ".")
+	w.status.say("Click Profile or Debug to run " + p.Executable + ".")
 }
 
 // stateChanged enables what can be done now.

@@ -73,7 +73,7 @@ func (f *Fields) layOut() {
 
 func (f *Fields) add(field Field, indent, columns int) {
 	push := func(text string, spans ...Span) {
-		f.rows, f.links = append(f.rows, Row{spans, text}), append(f.links, field.Follow)
+		f.rows, f.links = append(f.rows, Row{Spans: spans, Copy: text}), append(f.links, field.Follow)
 	}
 	if field.Heading {
 		if len(f.rows) > 0 {

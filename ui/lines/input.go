@@ -2,6 +2,7 @@ package lines
 
 import (
 	"math"
+	"slices"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/driver/desktop"
@@ -26,6 +27,8 @@ func (v *View) rowAt(y float32) int {
 	return v.top + int(math.Floor(float64((y-v.headerHeight())/rowHeight)))
 }
 
+func (v *View) columnAt(x float32) int { return v.left + int((x-margin)/charWidth()) }
+
 // MouseDown implements desktop.Mouseable.
 func (v *View) MouseDown(e *desktop.MouseEvent) {
 	look.Focus(v)
@@ -34,7 +37,7 @@ func (v *View) MouseDown(e *desktop.MouseEvent) {
 	case e.Button != desktop.MouseButtonPrimary:
 	case e.Position.Y < v.headerHeight():
 		if v.OnHeader != nil {
-			v.OnHeader(v.left + int((e.Position.X-margin)/charWidth()))
+			v.OnHeader(v.columnAt(e.Position.X))
 		}
 	case e.Position.X > size.Width-barWidth && v.lastTop() > 0:
 		v.dragging = dragVerticalBar
@@ -43,6 +46,7 @@ func (v *View) MouseDown(e *desktop.MouseEvent) {
 		v.dragging = dragHorizontalBar
 		v.dragTo(e.Position)
 	case row >= v.length:
+	case v.OnPressed != nil && v.OnPressed(row, v.columnAt(e.Position.X)):
 	case v.clicks.IsDouble(e.Position):
 		v.activate()
 	default:
@@ -103,6 +107,9 @@ func (v *View) TappedSecondary(e *fyne.PointEvent) {
 		v.moveCursor(row, false)
 	}
 	menu := fyne.NewMenu("", fyne.NewMenuItem("Copy", v.copySelection), fyne.NewMenuItem("Copy all", v.CopyAll))
+	if v.Menu != nil && v.cursor >= 0 {
+		menu.Items = slices.Concat(v.Menu(v.cursor), []*fyne.MenuItem{fyne.NewMenuItemSeparator()}, menu.Items)
+	}
 	widget.ShowPopUpMenuAtPosition(menu, fyne.CurrentApp().Driver().CanvasForObject(v), e.AbsolutePosition)
 }
 
@@ -131,6 +138,8 @@ func (v *View) TypedKey(e *fyne.KeyEvent) {
 		v.scrollAcross(v.left + acrossStep)
 	case e.Name == fyne.KeyReturn || e.Name == fyne.KeyEnter:
 		v.activate()
+	case v.OnKey != nil && v.cursor >= 0:
+		v.OnKey(e.Name, v.cursor)
 	}
 }
 

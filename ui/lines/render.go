@@ -60,6 +60,7 @@ func (r *renderer) Refresh() {
 	if bar := v.horizontalBar(); bar.last > 0 {
 		r.thumb(bar.offset(), size.Height-barWidth/2, bar.thumb(), barWidth/2)
 	}
+	r.tip()
 	canvas.Refresh(v)
 }
 
@@ -67,7 +68,9 @@ func (r *renderer) rows() {
 	v := r.view
 	for i, row := range v.Load(v.top, min(v.page(), v.length-v.top)) {
 		index, y := v.top+i, v.headerHeight()+float32(i)*rowHeight
-		if index >= min(v.cursor, v.anchor) && index <= max(v.cursor, v.anchor) {
+		if row.Background != "" {
+			r.rectangle(row.Background, 0, y, v.Size().Width, rowHeight)
+		} else if index >= min(v.cursor, v.anchor) && index <= max(v.cursor, v.anchor) {
 			r.rectangle(theme.ColorNameSelection, 0, y, v.Size().Width, rowHeight)
 		} else if v.Striped && index%2 == 1 {
 			r.rectangle(look.Stripe, 0, y, v.Size().Width, rowHeight)

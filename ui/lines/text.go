@@ -3,6 +3,8 @@ package lines
 import (
 	"strings"
 	"unicode"
+
+	"fyne.io/fyne/v2"
 )
 
 const tabWidth = 4
@@ -27,11 +29,22 @@ func printable(text string) string {
 	}, text)
 }
 
+// TextRow returns a row of one colour, which may be empty.
+func TextRow(text string, colour fyne.ThemeColorName) Row {
+	return Row{Spans: []Span{{Text: ExpandTabs(text, 0), Colour: colour}}, Copy: text + "\n"}
+}
+
+// SetRows makes the view show rows that are all at hand.
+func (v *View) SetRows(rows []Row) {
+	v.Load = func(first, count int) []Row { return rows[first : first+count] }
+	v.SetLen(len(rows))
+}
+
 // SetText makes the view show plain lines.
 func (v *View) SetText(lines []string) {
 	v.Load = func(first, count int) (rows []Row) {
 		for _, line := range lines[first : first+count] {
-			rows = append(rows, Row{[]Span{{Text: ExpandTabs(line, 0)}}, line + "\n"})
+			rows = append(rows, TextRow(line, ""))
 		}
 		return rows
 	}

@@ -37,6 +37,8 @@ type Row struct {
 	Spans []Span
 	// Copy is the row's text for the clipboard, with its line end.
 	Copy string
+	// Background, if set, marks the row.
+	Background fyne.ThemeColorName
 }
 
 // View is the scrolling widget.
@@ -51,6 +53,14 @@ type View struct {
 	OnSelected, OnActivated func(row int)
 	// OnClicked follows a single click alone.
 	OnClicked func(row int)
+	// OnPressed comes before a click's usual effect, and prevents that by returning true.
+	OnPressed func(row, column int) bool
+	// OnHover follows the pointer from character to character. The row is -1 where there is none.
+	OnHover func(row, column int)
+	// OnKey gets the keys that the view has no use for.
+	OnKey func(key fyne.KeyName, row int)
+	// Menu gives more entries for a row's context menu.
+	Menu func(row int) []*fyne.MenuItem
 	// OnColumns is called when the number of characters that fit has changed.
 	OnColumns func(columns int)
 	Striped   bool
@@ -65,6 +75,8 @@ type View struct {
 	wheel          fyne.Delta // what is left over from scrolling by whole rows
 	dragging       dragKind
 	clicks         look.Clicks
+	hovered        cell
+	tip            []string // shown beside the hovered cell
 }
 
 // NewView returns an empty view.
@@ -117,7 +129,7 @@ func (v *View) page() int {
 func (v *View) lastTop() int { return max(0, v.length-v.page()) }
 
 func (v *View) scrollTo(top int) {
-	v.top = max(0, min(top, v.lastTop()))
+	v.top, v.tip = max(0, min(top, v.lastTop())), nil
 	v.Refresh()
 }
 

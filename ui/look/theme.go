@@ -15,6 +15,8 @@ const (
 	Stripe  fyne.ThemeColorName = "stripe"
 	Muted   fyne.ThemeColorName = "muted"
 	Notice  fyne.ThemeColorName = "notice"
+	Current fyne.ThemeColorName = "current" // the line at which a thread stands
+	Caller  fyne.ThemeColorName = "caller"  // that of a frame further up
 	Keyword fyne.ThemeColorName = "keyword"
 	Type    fyne.ThemeColorName = "type"
 	Literal fyne.ThemeColorName = "literal"
@@ -52,6 +54,8 @@ var colours = map[fyne.ThemeColorName]struct{ light, dark uint32 }{
 	Stripe:                             {0xf8f9fb, 0x1f232b},
 	Muted:                              {0x626b7c, 0x98a1b3},
 	Notice:                             {0xfff4d9, 0x3a3222},
+	Current:                            {0xffefad, 0x4d4420},
+	Caller:                             {0xd9f0d5, 0x27402c},
 	Keyword:                            {0x8a34c2, 0xc9a0ff},
 	Type:                               {0x0b7285, 0x5fd0dc},
 	Literal:                            {0xb3541e, 0xf5b078},

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dustin/go-humanize/english"
-
 	"clscope/app"
 	"clscope/debugger/host"
 )
@@ -89,27 +87,12 @@ func (s *Shell) add(b app.Breakpoint, err error) error {
 // describeBreakpoint avoids the form FILE:LINE, by which scripts know a stop.
 func describeBreakpoint(b app.Breakpoint) string {
 	text := fmt.Sprintf("Breakpoint %d on %s", b.ID, b.Location)
-	if l, _ := host.ParseLocation(b.Location); b.Watch {
+	if file, line := b.Line(); b.Watch {
 		text = fmt.Sprintf("Watchpoint %d on %s", b.ID, b.Location)
-	} else if l.Line > 0 {
-		text = fmt.Sprintf("Breakpoint %d on line %d of %s", b.ID, l.Line, l.File)
-		if len(b.Places) > 0 && b.Places[0].Line != l.Line {
-			text += fmt.Sprintf(", moved to line %d", b.Places[0].Line)
-		}
+	} else if line > 0 {
+		text = fmt.Sprintf("Breakpoint %d on line %d of %s", b.ID, line, file)
 	}
-	for _, part := range []struct {
-		applies bool
-		text    string
-	}{
-		{b.Condition != "", " if " + b.Condition}, {len(b.Places) > 1, fmt.Sprintf(", in %d places", len(b.Places))},
-		{b.Temporary, ", once"}, {b.Disabled, ", disabled"}, {b.Hits > 0, ", hit " + english.Plural(b.Hits, "time", "")},
-		{b.Skip > b.Hits, fmt.Sprintf(", ignoring the next %d", b.Skip-b.Hits)}, {b.Pending != "", ", pending: " + b.Pending},
-	} {
-		if part.applies {
-			text += part.text
-		}
-	}
-	return text
+	return text + b.Remarks()
 }
 
 func (s *Shell) listBreakpoints(string) error {
@@ -183,7 +166,7 @@ func (s *Shell) save(string) error {
 	p := s.Target.Project
 	if p == nil {
 		return errors.New("breakpoints are saved in a project, and this program was given without one")
-	} else if _, err := s.App.SaveBreakpoints(p.Path, s.debugger.Breakpoints(), p.Watches); err != nil {
+	} else if err := s.App.SaveBreakpoints(p, s.debugger.Breakpoints(), p.Watches); err != nil {
 		return err
 	}
 	answer("Saved in %s", p.Path)

@@ -1,0 +1,210 @@
+package ui
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/theme"
+
+	"clscope/app"
+	"clscope/debugger/host"
+	"clscope/session"
+	"clscope/ui/lines"
+	"clscope/ui/look"
+)
+
+const (
+	callsShown = 200
+	// maxBannerText keeps a long call from pushing the source down. Its whole text is among the calls.
+	maxBannerText = 320
+	notStopped    = "Filled when the program stops."
+)
+
+// debugPanes are the panes around the source while a program is debugged.
+type debugPanes struct {
+	banner                          *fyne.Container
+	bannerText                      look.Hint
+	stopNotes                       []string
+	stack, threads, calls, buildLog *lines.View
+	breakpointList                  *lines.View
+	variables, watched              *variableTree
+	newWatch                        *keyedEntry
+	objects                         *objectPane
+	memory                          *memoryPane
+	// The three groups of tabs, and for the tabs that are filled only while in front, what fills them.
+	left, below, right *container.AppTabs
+	fillers            map[*container.TabItem]func()
+}
+
+func (d *debugging) makePanes() {
+	d.bannerText = look.NewHint("", true)
+	d.banner = look.On(look.Notice, d.bannerText.RichText)
+	d.stack, d.threads, d.calls, d.buildLog = lines.NewView(), lines.NewView(), lines.NewView(), lines.NewView()
+	d.stack.OnSelected = func(row int) {
+		if d.state == stopped {
+			level := d.frames[row].Level
+			d.reselect(func(debugger *app.Debugger) error { return debugger.SelectFrame(level) }, func() { look.Focus(d.stack) })
+		}
+	}
+	d.buildLog.Empty = "The log of a failed build appears here."
+	d.makeBreakpointList()
+	d.makeVariableTrees()
+	d.objects, d.memory = newObjectPane(d), newMemoryPane(d)
+	d.leavePanes()
+}
+
+// layOut returns the panes for under the documents, and those for beside them.
+func (d *debugging) layOut() (below, beside fyne.CanvasObject) {
+	w := d.window
+	d.fillers = map[*container.TabItem]func(){}
+	tab := func(title string, content fyne.CanvasObject, fill func()) *container.TabItem {
+		item := container.NewTabItem(title, content)
+		d.fillers[item] = fill
+		return item
+	}
+	values := container.NewVSplit(d.variables.view, container.NewBorder(look.PaneTitle("WATCHES"), d.newWatch, nil, nil, d.watched.view))
+	values.Offset = 0.64
+	d.left = container.NewAppTabs(tab("Stack", d.stack, nil), tab("Threads", d.threads, d.listThreads), tab("Breakpoints", d.breakpointList, nil))
+	d.below = container.NewAppTabs(tab("Output", w.output.view, nil), tab("Calls", d.calls, d.listCalls), tab("Memory", d.memory.content, d.memory.reload), tab("Build log", d.buildLog, nil))
+	d.right = container.NewAppTabs(tab("Variables", values, d.fillValues), tab("OpenCL objects", d.objects.content, d.objects.reload), tab("Details", w.details.content, nil))
+	for _, tabs := range []*container.AppTabs{d.left, d.below, d.right} {
+		tabs.OnSelected = d.fill
+		tabs.Items[0].Content.Show()
+	}
+	if d.state == idle {
+		bringUp(d.left, d.breakpointList)
+	}
+	return container.NewHSplit(d.left, d.below), d.right
+}
+
+func bringUp(tabs *container.AppTabs, content fyne.CanvasObject) {
+	if tabs != nil {
+		tabs.SelectIndex(slices.IndexFunc(tabs.Items, func(item *container.TabItem) bool { return item.Content == content }))
+	}
+}
+
+func (d *debugging) showDetails() { bringUp(d.right, d.window.details.content) }
+
+func (d *debugging) fill(tab *container.TabItem) {
+	if fill := d.fillers[tab]; fill != nil && d.state == stopped {
+		fill()
+	}
+}
+
+func (d *debugging) fillValues() {
+	d.variables.reload()
+	d.watched.reload()
+}
+
+// leavePanes keeps the last stop in sight during a step, which spares it a flicker.
+func (d *debugging) leavePanes() {
+	if d.state == running && d.moving.Way != host.Continue {
+		return
+	}
+	d.banner.Hide()
+	for _, view := range []*lines.View{d.stack, d.threads, d.calls, d.objects.list, d.memory.view} {
+		view.Empty = notStopped
+		view.SetRows(nil)
+	}
+	d.objects.details.Set(nil)
+	d.fillValues()
+}
+
+func (d *debugging) showStop(stop app.Stop) {
+	text := strings.Join(stop.Notes, "\n")
+	if len([]rune(text)) > maxBannerText {
+		text = fmt.Sprintf("%.*s…", maxBannerText, text)
+	}
+	d.bannerText.Set(text)
+	look.Show(d.banner, text != "")
+	d.window.middle.Refresh()
+	if d.stopNotes = stop.Notes; stop.FailedBuild != nil {
+		d.window.showBuilds(d.buildLog, string(d.window.run.Dir())+"/failed build", *stop.FailedBuild)
+		bringUp(d.below, d.buildLog)
+	}
+	if d.stack.Len() == 0 {
+		bringUp(d.left, d.stack)
+	}
+	d.variables.nextStop()
+	d.watched.nextStop()
+}
+
+func frameRow(label string, frame session.Frame) lines.Row {
+	name, colour := frame.Function, fyne.ThemeColorName("")
+	if frame.Inlined {
+		name += " (inlined)"
+	}
+	if !host.IsUsers(frame) {
+		colour = look.Muted
+	}
+	// The place comes first, since a template's name can be of any length.
+	row := lines.Columns{{Width: len(label)}, {Width: max(20, len(frame.Position()))}, {}}.Row(label, frame.Position(), name)
+	row.Spans[0].Colour, row.Spans[1].Colour, row.Spans[2].Colour = look.Muted, colour, colour
+	row.Copy = label + " " + frame.String() + "\n"
+	return row
+}
+
+func (d *debugging) fillPanes() {
+	var rows []lines.Row
+	for _, frame := range d.frames {
+		rows = append(rows, frameRow(fmt.Sprintf("#%-2d", frame.Level), frame))
+	}
+	d.stack.SetRows(rows)
+	d.stack.Select(slices.Index(d.frames, d.thread.Frame))
+	for _, tabs := range []*container.AppTabs{d.left, d.below, d.right} {
+		d.fill(tabs.Selected())
+	}
+}
+
+// whileStopped asks the debugger, and shows the answer unless the program has gone on. An error goes into the view.
+func (d *debugging) whileStopped(view *lines.View, work func(*app.Debugger) (show func(), err error)) {
+	d.ask(func(debugger *app.Debugger) func() {
+		show, err := work(debugger)
+		return func() {
+			if d.state == stopped && err != nil {
+				view.Empty = err.Error()
+				view.SetRows(nil)
+			} else if d.state == stopped {
+				show()
+			}
+		}
+	})
+}
+
+func (d *debugging) listThreads() {
+	d.whileStopped(d.threads, func(debugger *app.Debugger) (func(), error) {
+		threads, err := debugger.Threads()
+		return func() {
+			var rows []lines.Row
+			for _, thread := range threads {
+				rows = append(rows, frameRow(fmt.Sprintf("%-2d %-15s", thread.Number, thread.Name), thread.Frame))
+			}
+			d.threads.SetRows(rows)
+			d.threads.Select(slices.IndexFunc(threads, func(thread host.Thread) bool { return thread.ID == d.thread.ID }))
+			d.threads.OnSelected = func(row int) {
+				d.reselect(func(debugger *app.Debugger) error { return debugger.SelectThread(threads[row].Number) }, func() { look.Focus(d.threads) })
+			}
+		}, err
+	})
+}
+
+func (d *debugging) listCalls() {
+	d.whileStopped(d.calls, func(debugger *app.Debugger) (func(), error) {
+		calls, err := debugger.LastCalls(callsShown)
+		return func() {
+			var rows []lines.Row
+			for _, call := range calls {
+				rows = append(rows, lines.TextRow(call, ""))
+			}
+			for _, note := range d.stopNotes {
+				rows = append(rows, lines.TextRow(note, theme.ColorNameWarning))
+			}
+			d.calls.Empty = "No OpenCL calls so far."
+			d.calls.SetRows(rows)
+			d.calls.ScrollToEnd()
+		}, err
+	})
+}
