@@ -79,7 +79,7 @@ opencl/agent/built/agent%.so: $(AGENT_SOURCES) $(wildcard opencl/agent/c/*.h)
 .SECONDEXPANSION:
 $(SAMPLE_PROGRAMS): $$(wildcard $$(dir $$(@D))*.c) assets/samples/sample.h include/clscope_markers.h
 	@mkdir -p $(@D)
-	cd $(@D)/.. && $(CC) -g -O1 $(WARNINGS) -fdebug-prefix-map='$(CURDIR)/$(patsubst %/,%,$(dir $(@D)))'=. \
+	cd $(@D)/.. && $(CC) -g -O0 $(WARNINGS) -fdebug-prefix-map='$(CURDIR)/$(patsubst %/,%,$(dir $(@D)))'=. \
 		-I.. -I../../../include -o build/$(@F) $(@F).c -lOpenCL -lm -ldl
 
 clean:

@@ -151,6 +151,7 @@ func (r *Run) attach(command *exec.Cmd) (detach func(), err error) {
 	m, recording := &r.manifest, r.target.Recording
 	r.channel, m.Socket, m.Executable, m.Started, m.StartClock = channel, channel.Name, command.Path, time.Now(), trace.Now()
 	settings := agent.Settings{Library: library, Session: r.Dir(), Socket: channel.Name, LeftOut: recording.LeftOut(), CallSites: recording.CallSites, Tell: r.mirror.Level()}
+	settings.ByLine = r.debugging && !r.options.Console
 	delay, duration := recording.Window()
 	if delay > 0 {
 		settings.WindowStart = m.StartClock + delay.Nanoseconds()

@@ -124,20 +124,23 @@ type CallSite struct {
 // CallSites resolves a host stack. It reads debug information, so the first use of a module can take a moment.
 func (a *App) CallSites(stack []trace.Frame) (sites []CallSite) {
 	for _, frame := range stack {
-		m := frame.Module
-		site := CallSite{Text: fmt.Sprintf("%s+%#x", filepath.Base(cmp.Or(m.Path, "unknown")), frame.Address)}
+		m, places := frame.Module, []symbols.Place{{}}
+		text := fmt.Sprintf("%s+%#x", filepath.Base(cmp.Or(m.Path, "unknown")), frame.Address)
 		if info, err := os.Stat(m.Path); err == nil && (info.Size() != m.Size || info.ModTime().UnixNano() != m.Modified) {
-			site.Text += " (rebuilt since the run)"
+			text += " (rebuilt since the run)"
 		} else if err == nil {
 			// A return address lies after its call, and may be on the next line.
-			site.Location = a.symbols.Locate(m.Path, frame.Address-1)
+			places = a.symbols.Locate(m.Path, frame.Address-1)
 		}
-		if site.File != "" {
-			site.Text = fmt.Sprintf("%s:%d", filepath.Base(site.File), site.Line)
-		}
-		// What lies above main is the C library's start-up.
-		if sites = append(sites, site); site.Function == "main" {
-			break
+		for _, place := range places {
+			site := CallSite{place.Location, text}
+			if site.File != "" {
+				site.Text = fmt.Sprintf("%s:%d", filepath.Base(site.File), site.Line)
+			}
+			// What lies above main is the C library's start-up.
+			if sites = append(sites, site); site.Function == "main" {
+				return sites
+			}
 		}
 	}
 	return sites
@@ -192,19 +195,27 @@ func (t Target) FrameSource(frame session.Frame) Source {
 // A compiler's message begins with FILE:LINE:COLUMN, or in NVIDIA's case FILE(LINE).
 var logPlace = regexp.MustCompile(`([^\s:"]+)(?::(\d+):\d+|\((\d+)\):|", line (\d+):)`)
 
-// LogPlace finds the place that a line of a build log names. The file is empty where that is the program's own
-// source, for which drivers make up a name. The line is 0 if none is named.
-func LogPlace(text string) (file string, line int) {
+// LogLine is a line of a build log, with the place that it names. Line is 0 if there is none to go to.
+type LogLine struct {
+	Text string
+	// File is empty for the program's own source, for which drivers make up a name. Text leaves that out.
+	File string
+	Line int
+}
+
+// ReadLogLine reads a line of a build log.
+func ReadLogLine(text string) LogLine {
 	m := logPlace.FindStringSubmatch(text)
 	if m == nil {
-		return "", 0
+		return LogLine{Text: text}
 	}
-	if line, _ = strconv.Atoi(m[2] + m[3] + m[4]); filepath.IsAbs(m[1]) && isFile(m[1]) {
-		return m[1], line
+	line, _ := strconv.Atoi(m[2] + m[3] + m[4])
+	if filepath.IsAbs(m[1]) && isFile(m[1]) {
+		return LogLine{text, m[1], line}
 	} else if strings.HasSuffix(m[1], ".h") {
-		return "", 0
+		return LogLine{Text: text}
 	}
-	return "", line
+	return LogLine{Text: strings.Replace(text, m[1], "source", 1), Line: line}
 }
 
 // HostSource reads a file of the host program.

@@ -22,7 +22,7 @@ func TestStopsBeforeCallsShowObjectsAndHistory(t *testing.T) {
 			"About to call clEnqueueNDRangeKernel(queue 1, kernel 1 (bump), work_dim: 1, global_work_offset: NULL, global_work_size: {64}, local_work_size: NULL, "+
 				"num_events_in_wait_list: 0, event_wait_list: NULL, event: NULL)",
 			"#0  clFinish (OpenCL call)\n#1  objects at", "created at "+at("big")+"\n    References: 2;", "image 4 (512 B) at", "sampler 1 at", "event 1 at",
-			"Current arguments: a: buffer 1 (256 B); k: 12\n", "Current arguments: a: not set; k: not set\n", "arg_value: 12) = CL_SUCCESS\n",
+			"Current arguments: a: buffer 1 (256 B); k: 12\n", "Current arguments: a: not set; k: not set\n", "arg_value: 12) = CL_SUCCESS  [thread",
 			"<buffer 3 (1.0 MiB)>\n", "<buffer 2 (16 B), released>\n", "<queue 1>\n", at("result")+"\n", "result 33 1\n", "exited with code 0")
 		equal(t, "the released buffer is listed", strings.Contains(d.Stdout, "buffer 2 (16 B) at"), false)
 		equal(t, "dispatches in the session", readReport(t, d.dir).kernel("bump").Calls, 3)

@@ -76,14 +76,18 @@ func (w window) awaitLog(text string) {
 	})
 }
 
+func (w window) clipboard() string {
+	output, _ := w.display.Command("timeout", "5", "xclip", "-out", "-selection", "clipboard").Output()
+	return string(output)
+}
+
 // awaitCopy presses Ctrl+C until the clipboard has the text, and returns all that it has.
 func (w window) awaitCopy(text string) (copied string) {
 	w.Helper()
 	defer func() { w.Logf("the clipboard has %q", copied) }()
 	eventually(w.T, text+" on the clipboard", func() bool {
 		w.keys("ctrl+c")
-		output, _ := w.display.Command("timeout", "5", "xclip", "-out", "-selection", "clipboard").Output()
-		copied = string(output)
+		copied = w.clipboard()
 		return strings.Contains(copied, text)
 	})
 	return copied

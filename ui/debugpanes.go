@@ -25,15 +25,16 @@ const (
 
 // debugPanes are the panes around the source while a program is debugged.
 type debugPanes struct {
-	banner                          *fyne.Container
-	bannerText                      look.Hint
-	stopNotes                       []string
-	stack, threads, calls, buildLog *lines.View
-	breakpointList                  *lines.View
-	variables, watched              *variableTree
-	newWatch                        *keyedEntry
-	objects                         *objectPane
-	memory                          *memoryPane
+	banner                *fyne.Container
+	bannerText            look.Hint
+	stopNotes             []string
+	buildLog              *lines.Fields
+	stack, threads, calls *lines.View
+	breakpointList        *lines.View
+	variables, watched    *variableTree
+	newWatch              *keyedEntry
+	objects               *objectPane
+	memory                *memoryPane
 	// The three groups of tabs, and for the tabs that are filled only while in front, what fills them.
 	left, below, right *container.AppTabs
 	fillers            map[*container.TabItem]func()
@@ -42,7 +43,7 @@ type debugPanes struct {
 func (d *debugging) makePanes() {
 	d.bannerText = look.NewHint("", true)
 	d.banner = look.On(look.Notice, d.bannerText.RichText)
-	d.stack, d.threads, d.calls, d.buildLog = lines.NewView(), lines.NewView(), lines.NewView(), lines.NewView()
+	d.stack, d.threads, d.calls, d.buildLog = lines.NewView(), lines.NewView(), lines.NewView(), lines.NewFields()
 	d.stack.OnSelected = func(row int) {
 		if d.state == stopped {
 			level := d.frames[row].Level
@@ -68,7 +69,7 @@ func (d *debugging) layOut() (below, beside fyne.CanvasObject) {
 	values := container.NewVSplit(d.variables.view, container.NewBorder(look.PaneTitle("WATCHES"), d.newWatch, nil, nil, d.watched.view))
 	values.Offset = 0.64
 	d.left = container.NewAppTabs(tab("Stack", d.stack, nil), tab("Threads", d.threads, d.listThreads), tab("Breakpoints", d.breakpointList, nil))
-	d.below = container.NewAppTabs(tab("Output", w.output.view, nil), tab("Calls", d.calls, d.listCalls), tab("Memory", d.memory.content, d.memory.reload), tab("Build log", d.buildLog, nil))
+	d.below = container.NewAppTabs(tab("Output", w.output.view, nil), tab("Calls", d.calls, d.listCalls), tab("Memory", d.memory.content, d.memory.reload), tab("Build log", d.buildLog.View, nil))
 	d.right = container.NewAppTabs(tab("Variables", values, d.fillValues), tab("OpenCL objects", d.objects.content, d.objects.reload), tab("Details", w.details.content, nil))
 	for _, tabs := range []*container.AppTabs{d.left, d.below, d.right} {
 		tabs.OnSelected = d.fill
@@ -122,8 +123,8 @@ func (d *debugging) showStop(stop app.Stop) {
 	look.Show(d.banner, text != "")
 	d.window.middle.Refresh()
 	if d.stopNotes = stop.Notes; stop.FailedBuild != nil {
-		d.window.showBuilds(d.buildLog, string(d.window.run.Dir())+"/failed build", *stop.FailedBuild)
-		bringUp(d.below, d.buildLog)
+		d.buildLog.Set(d.window.buildFields(string(d.window.run.Dir())+"/failed build", *stop.FailedBuild))
+		bringUp(d.below, d.buildLog.View)
 	}
 	if d.stack.Len() == 0 {
 		bringUp(d.left, d.stack)
@@ -180,7 +181,8 @@ func (d *debugging) listThreads() {
 		return func() {
 			var rows []lines.Row
 			for _, thread := range threads {
-				rows = append(rows, frameRow(fmt.Sprintf("%-2d %-15s", thread.Number, thread.Name), thread.Frame))
+				thread.Frame.Function += fmt.Sprintf(", in %s (id %d)", thread.Name, thread.ID)
+				rows = append(rows, frameRow(fmt.Sprintf("%-2d", thread.Number), thread.Frame))
 			}
 			d.threads.SetRows(rows)
 			d.threads.Select(slices.IndexFunc(threads, func(thread host.Thread) bool { return thread.ID == d.thread.ID }))

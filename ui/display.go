@@ -17,8 +17,8 @@ import (
 
 // CheckDisplay explains a missing display, at which Fyne would panic.
 func CheckDisplay(a *app.App) error {
-	if display := C.XOpenDisplay(nil); display != nil {
-		C.XCloseDisplay(display)
+	// The connection stays open: a server that loses its last client resets itself, and would refuse Fyne meanwhile.
+	if C.XOpenDisplay(nil) != nil {
 		return nil
 	}
 	cause := "There is no display: DISPLAY is not set."

@@ -102,36 +102,29 @@ func (s *sourceView) layOut(key string) fyne.CanvasObject {
 	if s.source.Builds == "" {
 		return container.NewBorder(top, nil, nil, nil, s.view)
 	}
-	builds := lines.NewView()
-	s.window.showBuilds(builds, key, s.source)
-	split := container.NewVSplit(s.view, container.NewBorder(look.PaneTitle("BUILD"), nil, nil, nil, builds))
+	builds := lines.NewFields()
+	builds.Set(s.window.buildFields(key, s.source))
+	split := container.NewVSplit(s.view, container.NewBorder(look.PaneTitle("BUILD"), nil, nil, nil, builds.View))
 	split.Offset = 0.8
 	return container.NewBorder(top, nil, nil, nil, split)
 }
 
-// showBuilds fills a view with a program's build logs, in which a line that names a place leads there.
-func (w *Window) showBuilds(view *lines.View, key string, program app.Source) {
-	log := strings.Split(program.Builds, "\n")
-	view.Load = func(first, count int) (rows []lines.Row) {
-		for _, text := range log[first : first+count] {
-			row := lines.TextRow(text, "")
-			if _, line := app.LogPlace(text); line > 0 {
-				row.Spans[0].Colour = theme.ColorNameHyperlink
+// buildFields lists a program's build logs, in which a line that names a place leads there.
+func (w *Window) buildFields(key string, program app.Source) (fields []lines.Field) {
+	for text := range strings.SplitSeq(program.Builds, "\n") {
+		message := app.ReadLogLine(text)
+		field := lines.Field{Value: message.Text}
+		if message.File != "" {
+			field.Follow = func() { w.showFrame(session.Frame{File: message.File, Line: message.Line}) }
+		} else if message.Line > 0 {
+			field.Follow = func() {
+				program.Line = message.Line
+				w.openSource(key, program)
 			}
-			rows = append(rows, row)
 		}
-		return rows
+		fields = append(fields, field)
 	}
-	view.OnClicked = func(row int) {
-		if file, line := app.LogPlace(log[row]); file != "" {
-			w.showFrame(session.Frame{File: file, Line: line})
-		} else if line > 0 {
-			program.Line = line
-			w.openSource(key, program)
-		}
-	}
-	view.OnActivated = view.OnClicked
-	view.SetLen(len(log))
+	return fields
 }
 
 // markWidth is the room before the line numbers for a breakpoint and for the current line's arrow.

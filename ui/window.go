@@ -96,7 +96,7 @@ func (w *Window) arrange(debugging bool) {
 	centre := container.NewVSplit(w.documents.content, w.output.content)
 	all := container.NewHSplit(centre, w.details.content)
 	if centre.Offset, all.Offset = 0.84, 0.73; debugging {
-		centre.Leading = container.NewBorder(w.debug.banner, nil, nil, nil, w.documents.content)
+		centre.Leading = container.NewBorder(nil, w.debug.banner, nil, nil, w.documents.content)
 		centre.Trailing, all.Trailing = w.debug.layOut()
 		centre.Offset, all.Offset = 0.7, 0.68
 	}

@@ -167,7 +167,7 @@ func (c *Controller) refresh(im *image) {
 		}
 	}
 	for _, m := range added {
-		if !m.isLinker() {
+		if im.process.OfferSpareCode(m.low, m.bias+m.CodeEnd(m.low-m.bias, m.high-m.bias), m.high); !m.isLinker() {
 			continue
 		} else if address, found := m.Symbol("_dl_debug_state"); found && im.process.AddTrap(address+m.bias) == nil {
 			im.linkerTrap = address + m.bias

@@ -22,12 +22,14 @@ type Process struct {
 	// traps keeps those that are no longer in use too, since a thread may have met one just before it went.
 	traps   map[uint64]*trap
 	lifted  bool
+	spare   []*spareCode
 	watched []amd64.Watched
 }
 
 type trap struct {
 	original byte
 	users    int
+	detour   *detour // nil until one is needed
 }
 
 // Threads returns the live threads, oldest first.
@@ -68,7 +70,7 @@ func (p *Process) forgetImage() {
 	if p.memory != nil {
 		p.memory.Close()
 	}
-	p.memory, p.traps, p.watched = nil, map[uint64]*trap{}, nil
+	p.memory, p.traps, p.watched, p.spare = nil, map[uint64]*trap{}, nil, nil
 }
 
 func openMemory(id int) (*os.File, error) {
@@ -90,22 +92,28 @@ func (p *Process) access(address uint64, data []byte, transfer func(int, []byte,
 // Read reads the process's memory.
 func (p *Process) Read(address uint64, into []byte) error { return p.access(address, into, unix.Pread) }
 
+func (p *Process) write(address uint64, data []byte) error {
+	return p.access(address, data, unix.Pwrite)
+}
+
 // poke ignores a failure, which comes only once the process or the mapping is gone.
-func (p *Process) poke(address uint64, b byte) { _ = p.access(address, []byte{b}, unix.Pwrite) }
+func (p *Process) poke(address uint64, b byte) { _ = p.write(address, []byte{b}) }
 
 // AddTrap makes threads stop at an address, until RemoveTrap has been called as often. They may be running.
 func (p *Process) AddTrap(address uint64) error {
-	if t := p.traps[address]; t != nil && t.users > 0 {
-		t.users++
+	if t := p.traps[address]; t != nil {
+		if t.users++; t.users == 1 && !p.lifted {
+			p.poke(address, amd64.Trap)
+		}
 		return nil
 	}
 	var original [1]byte
 	err := p.Read(address, original[:])
 	if err == nil && !p.lifted {
-		err = p.access(address, []byte{amd64.Trap}, unix.Pwrite)
+		err = p.write(address, []byte{amd64.Trap})
 	}
 	if err == nil {
-		p.traps[address] = &trap{original[0], 1}
+		p.traps[address] = &trap{original: original[0], users: 1}
 	}
 	return err
 }
@@ -121,6 +129,7 @@ func (p *Process) RemoveTrap(address uint64) {
 
 // ForgetTraps drops the traps in code that has been unmapped.
 func (p *Process) ForgetTraps(low, high uint64) {
+	p.spare = slices.DeleteFunc(p.spare, func(s *spareCode) bool { return s.low == low })
 	for address := range p.traps {
 		if address >= low && address < high {
 			delete(p.traps, address)

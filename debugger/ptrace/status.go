@@ -35,6 +35,7 @@ func (t *Tracer) take(id int, status unix.WaitStatus) {
 	}
 	thread.stopped, thread.registers = true, nil
 	thread.restoreMask()
+	thread.leaveDetour()
 	switch cause {
 	case 0:
 		thread.takeSignal(status.StopSignal())

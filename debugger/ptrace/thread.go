@@ -33,6 +33,7 @@ type Thread struct {
 	ownMask     *uint64 // of blocked signals, while ours stands in for it
 	// passing is where the thread has been seen at a trap, which it must therefore pass without another event.
 	passing position
+	detour  *detour // the one that it was last sent through
 }
 
 type position struct{ pc, sp uint64 }
@@ -108,7 +109,7 @@ func (thread *Thread) trapAhead() *trap {
 
 // Continue lets a thread go on after its event, while the others have been running.
 func (thread *Thread) Continue() {
-	if thread.owesPass() && thread.trapAhead() != nil {
+	if thread.owesPass() && thread.trapAhead() != nil && !thread.takeDetour(thread.trapAhead()) {
 		thread.Process.hold()
 		thread.Process.Release()
 		return

@@ -50,9 +50,9 @@ func (c *Cache) Close() {
 	c.modules = nil
 }
 
-// Locate looks an address up in the module at a path. It gives the innermost function, inlined or not.
-func (c *Cache) Locate(path string, address uint64) Location {
+// Locate looks an address up in the module at a path, as Module.Places does.
+func (c *Cache) Locate(path string, address uint64) []Place {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.Open(path).Places(address)[0].Location
+	return c.Open(path).Places(address)
 }

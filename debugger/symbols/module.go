@@ -139,6 +139,16 @@ func (m *Module) Bias(start, offset uint64) uint64 {
 	return start - offset
 }
 
+// CodeEnd returns where the module's code ends within some mapped pages, or else their end.
+func (m *Module) CodeEnd(low, high uint64) uint64 {
+	for _, segment := range m.file.Progs {
+		if end := segment.Vaddr + segment.Memsz; segment.Type == elf.PT_LOAD && segment.Flags&elf.PF_X != 0 && end > low && end <= high {
+			return end
+		}
+	}
+	return high
+}
+
 // InStub reports whether an address lies in the stubs through which the module calls into libraries.
 func (m *Module) InStub(address uint64) bool {
 	return slices.ContainsFunc(m.file.Sections, func(s *elf.Section) bool {

@@ -51,24 +51,60 @@ func (u *unit) named(key string) []*entry {
 	return u.names[key]
 }
 
-// named goes through all units once, and keeps only offsets of those that had not been read.
+// mentions lists the names that a unit has outside its functions' bodies, without building its tree.
+func (u *unit) mentions(note func(name string)) {
+	reader := u.info.Reader()
+	reader.Seek(u.head.Offset)
+	for depth := 0; ; {
+		next, _ := reader.Next()
+		if next == nil {
+			return
+		}
+		e := entry{Entry: next}
+		name, _ := e.Val(dwarf.AttrName).(string)
+		switch {
+		case name == "", e.Tag == dwarf.TagMember && !e.isDeclaration(), e.isType() && e.isDeclaration():
+		case e.Tag == dwarf.TagSubprogram:
+			note(withoutTemplates(name))
+		default:
+			note(name)
+		}
+		if e.Tag == 0 {
+			depth--
+		} else if e.Children && (depth == 0 || e.Tag == dwarf.TagNamespace || e.isType()) {
+			depth++
+		} else {
+			reader.SkipChildren()
+		}
+		if depth <= 0 {
+			return
+		}
+	}
+}
+
+// named reads only the units that mention the name, and those of link-time optimisation, which name nothing
+// themselves.
 func (d *debugInfo) named(key string) iter.Seq[*entry] {
+	const linkTime = "<artificial>"
 	if d.index == nil {
-		d.index = map[string][]dwarf.Offset{}
+		d.index = map[string][]*unit{}
 		for _, u := range d.units {
-			kept := u.entries
-			for _, e := range u.read() {
-				if key := e.key(); key != "" {
-					d.index[key] = append(d.index[key], e.Offset)
+			u.mentions(func(name string) {
+				if units := d.index[name]; len(units) == 0 || units[len(units)-1] != u {
+					d.index[name] = append(units, u)
 				}
-			}
-			u.entries = kept
+			})
 		}
 	}
 	return func(yield func(*entry) bool) {
-		for _, offset := range d.index[key] {
-			if !yield(d.entryAt(offset)) {
-				return
+		if len(d.index[key]) == 0 {
+			return
+		}
+		for _, u := range slices.Concat(d.index[key], d.index[linkTime]) {
+			for _, e := range u.named(key) {
+				if !yield(e) {
+					return
+				}
 			}
 		}
 	}

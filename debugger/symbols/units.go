@@ -23,7 +23,7 @@ type debugInfo struct {
 	units    []*unit     // by offset
 	code     []unitRange // by address
 	sections map[string][]byte
-	index    map[string][]dwarf.Offset // nil until a name is looked up
+	index    map[string][]*unit // nil until a name is looked up
 	types    map[dwarf.Offset]*expr.Type
 }
 

@@ -8,6 +8,7 @@ const (
 	EnvWindowStart = "CLSCOPE_WINDOW_START"
 	EnvWindowEnd   = "CLSCOPE_WINDOW_END"
 	EnvCallSites   = "CLSCOPE_CALL_SITES"
+	EnvByLine      = "CLSCOPE_BY_LINE"
 	EnvTell        = "CLSCOPE_TELL"
 )
 

@@ -17,7 +17,9 @@ type Settings struct {
 	Socket    string
 	LeftOut   []*api.Function
 	CallSites bool
-	Tell      Level
+	// ByLine makes C's standard output write each line at once, as it does to a terminal.
+	ByLine bool
+	Tell   Level
 	// Calls are recorded from WindowStart until WindowEnd, on the streams' clock. Zero leaves that side open.
 	WindowStart, WindowEnd int64
 }
@@ -36,10 +38,8 @@ func (s Settings) Apply(environment map[string]string) {
 	environment[EnvWindowStart] = strconv.FormatInt(s.WindowStart, 10)
 	environment[EnvWindowEnd] = strconv.FormatInt(s.WindowEnd, 10)
 	environment[EnvTell] = strconv.Itoa(int(s.Tell))
-	environment[EnvCallSites] = "0"
-	if s.CallSites {
-		environment[EnvCallSites] = "1"
-	}
+	digit := map[bool]string{false: "0", true: "1"}
+	environment[EnvCallSites], environment[EnvByLine] = digit[s.CallSites], digit[s.ByLine]
 }
 
 // Detach removes an enclosing run's agent from an environment.

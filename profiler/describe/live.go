@@ -53,11 +53,11 @@ func (d *Describer) LastCalls(limit int, wanted func(trace.CallID) bool) (calls 
 // CallLine describes a call on one line, with its number, time and thread.
 func (d *Describer) CallLine(id trace.CallID) string {
 	t := d.trace
-	line := fmt.Sprintf("%d  %s  thread %d  %s", id+1, units.Time(t.Call(id).Start), t.ThreadOf(id).TID, d.Call(id))
+	line := fmt.Sprintf("%d  %s", id+1, d.Call(id))
 	if t.Call(id).InFlight {
 		line += ", " + inFlight
 	}
-	return line
+	return fmt.Sprintf("%s  [thread %d, at %s]", line, t.ThreadOf(id).TID, units.Duration(t.Call(id).Start))
 }
 
 // CommandLine describes a command on one line.

@@ -70,6 +70,7 @@ __attribute__((constructor)) static void on_load(void) {
     snprintf(mark, sizeof mark, "%s/" LOADED_MARK, session);
     int file = session[0] ? open(mark, O_WRONLY | O_CREAT | O_CLOEXEC, 0600) : -1;
     if (file >= 0) close(file);
+    if (number_setting(ENV_BY_LINE)) setlinebuf(stdout);
     if (socket_name[0]) channel_announce(socket_name);
     errno = saved_errno;
 }

@@ -48,7 +48,7 @@ func constants() string {
 		{"POINTER_SLOTS", stream.PointerSlots}, {"FLAG_OUT_OF_ROUTES", stream.FlagOutOfRoutes},
 		{"STREAMS_DIR", session.StreamsDir}, {"STREAM_SUFFIX", session.StreamSuffix},
 		{"TEXTS_DIR", session.TextsDir}, {"TEXT_SUFFIX", session.TextSuffix}, {"LOADED_MARK", session.LoadedMark},
-		{"ENV_SESSION", agent.EnvSession}, {"ENV_SOCKET", agent.EnvSocket}, {"ENV_LEFT_OUT", agent.EnvLeftOut},
+		{"ENV_BY_LINE", agent.EnvByLine}, {"ENV_SESSION", agent.EnvSession}, {"ENV_SOCKET", agent.EnvSocket}, {"ENV_LEFT_OUT", agent.EnvLeftOut},
 		{"ENV_WINDOW_START", agent.EnvWindowStart}, {"ENV_WINDOW_END", agent.EnvWindowEnd}, {"ENV_CALL_SITES", agent.EnvCallSites},
 		{"CHANNEL_VERSION", agent.ChannelVersion}, {"MESSAGE_HELLO", agent.MessageHello}, {"MESSAGE_PAUSE", agent.MessagePause},
 		{"MESSAGE_RESUME", agent.MessageResume}, {"MESSAGE_DONE", agent.MessageDone}, {"MESSAGE_STOPPED", agent.MessageStopped},
