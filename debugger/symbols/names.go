@@ -69,11 +69,12 @@ func (u *unit) mentions(note func(name string)) {
 		default:
 			note(name)
 		}
-		if e.Tag == 0 {
+		switch {
+		case e.Tag == 0:
 			depth--
-		} else if e.Children && (depth == 0 || e.Tag == dwarf.TagNamespace || e.isType()) {
+		case e.Children && (depth == 0 || e.Tag == dwarf.TagNamespace || e.isType()):
 			depth++
-		} else {
+		default:
 			reader.SkipChildren()
 		}
 		if depth <= 0 {

@@ -68,11 +68,12 @@ func (r *renderer) rows() {
 	v := r.view
 	for i, row := range v.Load(v.top, min(v.page(), v.length-v.top)) {
 		index, y := v.top+i, v.headerHeight()+float32(i)*rowHeight
-		if row.Background != "" {
+		switch {
+		case row.Background != "":
 			r.rectangle(row.Background, 0, y, v.Size().Width, rowHeight)
-		} else if index >= min(v.cursor, v.anchor) && index <= max(v.cursor, v.anchor) {
+		case index >= min(v.cursor, v.anchor) && index <= max(v.cursor, v.anchor):
 			r.rectangle(theme.ColorNameSelection, 0, y, v.Size().Width, rowHeight)
-		} else if v.Striped && index%2 == 1 {
+		case v.Striped && index%2 == 1:
 			r.rectangle(look.Stripe, 0, y, v.Size().Width, rowHeight)
 		}
 		r.spans(row.Spans, y)
