@@ -33,10 +33,10 @@ type area struct {
 type binding struct {
 	// stores are the dispatch's allocations, and then variables and structs that are passed by value.
 	stores [][]byte
-	// areas are in the order of the variant's regions.
-	areas []area
-	// virtual are the blocks of shared virtual memory, in order.
-	virtual []area
+	// areas are first the variant's regions. Then, at the index nowhere, comes an empty one for null and wild pointers,
+	// and last the blocks of shared virtual memory by address.
+	areas   []area
+	nowhere int
 	// values holds the bytes of the arguments that are not pointers.
 	values    [][]byte
 	localSize uint64
@@ -153,35 +153,35 @@ func (b *binding) bindView(d *capture.Dispatch, view capture.View, a *area) (err
 }
 
 func (b *binding) bindVirtual(d *capture.Dispatch, writable bool) {
+	b.nowhere = len(b.areas)
+	b.areas = append(b.areas, area{Region: &ssa.Region{Parameter: -1, Space: ir.Generic}})
 	for i, allocation := range d.Allocations {
 		if allocation.Address == 0 {
 			continue
 		}
 		a := area{origin: allocation.Address, size: uint64(len(b.stores[i])), store: i, writable: writable}
 		a.Region = &ssa.Region{Name: "shared virtual memory", Space: ir.GlobalSpace, Parameter: -1}
-		if named := slices.IndexFunc(b.areas, func(other area) bool { return other.origin-a.origin < a.size }); named >= 0 {
+		if named := slices.IndexFunc(b.areas[:b.nowhere], func(other area) bool { return other.origin-a.origin < a.size }); named >= 0 {
 			a.Region = b.areas[named].Region
 		}
-		b.virtual = append(b.virtual, a)
+		b.areas = append(b.areas, a)
 	}
-	slices.SortFunc(b.virtual, func(x, y area) int { return cmp.Compare(x.origin, y.origin) })
+	slices.SortFunc(b.areas[b.nowhere+1:], func(x, y area) int { return cmp.Compare(x.origin, y.origin) })
 }
 
-// nowhere is where null and wild pointers point.
-var nowhere = &area{Region: &ssa.Region{Parameter: -1, Space: ir.Generic}}
-
-// areaOf finds where a pointer points. An address in virtual memory that is a little past a block counts as in it.
-func (e *Execution) areaOf(pointer uint64) *area {
+// areaOf finds the index of where a pointer points. An address a little past a block of virtual memory counts as in it.
+func (e *Execution) areaOf(pointer uint64) int {
 	const near = 1 << 20
 	if number, tagged := ssa.RegionNumber(pointer); tagged {
 		if number >= len(e.numbered) || e.numbered[number] == 0 {
-			return nowhere
+			return e.nowhere
 		}
-		return &e.areas[e.numbered[number]-1]
+		return int(e.numbered[number] - 1)
 	}
-	after := sort.Search(len(e.virtual), func(i int) bool { return e.virtual[i].origin > pointer })
-	if after == 0 || pointer-e.virtual[after-1].origin > e.virtual[after-1].size+near {
-		return nowhere
+	virtual := e.areas[e.nowhere+1:]
+	found := e.nowhere + sort.Search(len(virtual), func(i int) bool { return virtual[i].origin > pointer })
+	if pointer-e.areas[found].origin > e.areas[found].size+near {
+		return e.nowhere
 	}
-	return &e.virtual[after-1]
+	return found
 }

@@ -3,6 +3,7 @@ package engine
 import (
 	"bytes"
 	"slices"
+	"unsafe"
 
 	"clscope/debugger/engine/alu"
 )
@@ -150,8 +151,11 @@ func allEqual(truths []uint8) bool { return bytes.Equal(truths[1:], truths[:len(
 
 // partition keeps in the list the lanes that are true, and moves the rest to others. It does not branch on the data.
 func partition(lanes, others []alu.Lane, truths *[alu.MaxLanes]uint8) (taken int) {
+	yes, no := unsafe.Pointer(&lanes[0]), unsafe.Pointer(&others[:len(lanes)][0])
+	_ = truths[0]
 	for i, lane := range lanes {
-		lanes[taken], others[i-taken] = lane, lane
+		// Neither index can pass i.
+		*(*alu.Lane)(unsafe.Add(yes, laneSize*taken)), *(*alu.Lane)(unsafe.Add(no, laneSize*(i-taken))) = lane, lane
 		taken += int(truths[lane] & 1)
 	}
 	return taken

@@ -6,7 +6,6 @@ import (
 
 	"clscope/debugger/engine/alu"
 	"clscope/debugger/engine/ssa"
-	"clscope/opencl/ir"
 )
 
 // combine makes one value of two. Only the bits that the type has count.
@@ -69,32 +68,6 @@ func identity(combiner ssa.Combiner, t alu.Type) uint64 {
 	}
 	return uint64(alu.Truth(combiner == ssa.Product))
 }
-
-// atomic serves the lanes in order. One lock for them all costs less than a locked instruction for each.
-func (w *wave) atomic(o *op) {
-	if o.access.Space != ir.Local {
-		w.execution.atomics.Lock()
-		defer w.execution.atomics.Unlock()
-	}
-	var win window
-	w.open(&win, o, w.Lanes[0])
-	combiner, t, size := o.access.Combiner, o.access.Type, o.Result.Size
-	for _, lane := range w.Lanes {
-		var old uint64
-		if p := w.locate(&win, o, lane); p != nil {
-			old = alu.Load(p, size)
-			updated := combine(combiner, t, old, w.Get(o.C, lane))
-			if updated != old && (combiner != ssa.CompareExchange || old == w.Get(o.args[3], lane)) {
-				alu.Store(p, size, updated)
-				w.changed = true
-			}
-		}
-		w.Set(o.Result, lane, old)
-	}
-}
-
-// fence orders this worker's plain accesses for the others.
-func (w *wave) fence(*op) { w.execution.fences.Add(1) }
 
 func (w *wave) collective(o *op) {
 	c, span := o.Value.Detail.(*ssa.Collection), w.volume

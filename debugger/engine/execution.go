@@ -236,7 +236,7 @@ type Result struct {
 // Result returns the result so far.
 func (e *Execution) Result() *Result {
 	r := &Result{Faults: e.faults(), Output: e.output(), Variables: map[string][]byte{}}
-	for _, a := range e.areas {
+	for _, a := range e.areas[:e.nowhere] {
 		if a.Space == ir.GlobalSpace && a.Parameter < 0 {
 			r.Variables[a.Name] = slices.Clone(e.stores[a.store])
 		}

@@ -25,7 +25,8 @@ const (
 	ReadOnly
 )
 
-// Fault is the accesses at one place in the source that went wrong in one way. A read gives 0 and a write is left out.
+// Fault is the accesses at one place in the source that went wrong in one way.
+// What is out of bounds reads as 0 and is not written.
 type Fault struct {
 	Kind         FaultKind
 	File         ir.File
@@ -67,7 +68,7 @@ func (w *wave) fault(o *op, lane alu.Lane, a *area, offset int64) {
 	const nullPage = 1 << 32
 	key := faultKey{o.Value.Site.Location, a.Name, OutOfBounds, o.writes}
 	switch pointer := int64(a.origin) + offset; {
-	case a == nowhere, a.origin == 0, o.access != nil && uint64(pointer) < nullPage && a.origin >= nullPage<<16:
+	case a.origin == 0, o.access != nil && uint64(pointer) < nullPage && a.origin >= nullPage<<16:
 		key.kind, offset = InvalidPointer, pointer
 	case o.access == nil:
 		key.kind = OutsideImage

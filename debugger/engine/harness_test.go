@@ -29,19 +29,14 @@ var compilers = sync.OnceValue(func() []*clang.Compiler {
 	return []*clang.Compiler{only}
 })
 
-func compileWith(t testing.TB, compiler *clang.Compiler, source string) *engine.Program {
+func compileFor(t testing.TB, compiler *clang.Compiler, device capture.Device, source string) *engine.Program {
 	t.Helper()
-	device := capture.GenericDevice()
-	device.Extensions = append(device.Extensions, "cl_khr_subgroup_ballot", "cl_khr_subgroup_shuffle", "cl_khr_subgroup_shuffle_relative",
-		"cl_khr_subgroup_non_uniform_vote", "cl_khr_subgroup_non_uniform_arithmetic", "cl_khr_subgroup_clustered_reduce")
 	output, err := compiler.Compile(t.Context(), capture.Program{Units: []capture.Unit{{Source: []byte(source), Options: "-cl-std=CL3.0"}}}, device)
 	if err != nil {
 		t.Fatalf("clang %d: %v\n%s", compiler.Version, err, source)
 	}
 	program, err := engine.Load(output.IR)
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	return program
 }
 
@@ -116,14 +111,10 @@ type outcome struct {
 func (l *launch) start(t testing.TB, program *engine.Program, options engine.Options) (*engine.Execution, [][]byte) {
 	t.Helper()
 	kernel, err := program.Kernel(l.Kernel)
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	memory := l.memory()
 	execution, err := kernel.Start(&l.Dispatch, memory, options)
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	return execution, memory
 }
 
@@ -143,8 +134,11 @@ type suite []*engine.Program
 
 func compile(t testing.TB, source string) (s suite) {
 	t.Helper()
+	device := capture.GenericDevice()
+	device.Extensions = append(device.Extensions, "cl_khr_subgroup_ballot", "cl_khr_subgroup_shuffle", "cl_khr_subgroup_shuffle_relative",
+		"cl_khr_subgroup_non_uniform_vote", "cl_khr_subgroup_non_uniform_arithmetic", "cl_khr_subgroup_clustered_reduce")
 	for _, compiler := range compilers() {
-		s = append(s, compileWith(t, compiler, source))
+		s = append(s, compileFor(t, compiler, device, source))
 	}
 	return s
 }
@@ -181,4 +175,11 @@ func tabulate[T any](count int, f func(i int) T) []T {
 		values[i] = f(i)
 	}
 	return values
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
 }

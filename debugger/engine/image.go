@@ -8,11 +8,15 @@ import (
 	"clscope/debugger/engine/texel"
 )
 
+func (w *wave) handle(o *op, lane alu.Lane) *area {
+	return &w.execution.areas[w.execution.areaOf(w.Get(o.A, lane))]
+}
+
 // imageOf returns the area of a lane's image, or nil after a fault if the kernel has made up the handle.
 func (w *wave) imageOf(o *op, lane alu.Lane) *area {
-	a := w.execution.areaOf(w.Get(o.A, lane))
+	a := w.handle(o, lane)
 	if a.image == nil {
-		w.fault(o, lane, nowhere, 0)
+		w.fault(o, lane, &w.execution.areas[w.execution.nowhere], 0)
 		return nil
 	}
 	return a
@@ -82,7 +86,7 @@ func (w *wave) writeImage(o *op) {
 func (w *wave) queryImage(o *op) {
 	for _, lane := range w.lanesOf(o) {
 		var answer uint64
-		if a := w.execution.areaOf(w.Get(o.A, lane)); a.image != nil {
+		if a := w.handle(o, lane); a.image != nil {
 			answer = a.image.Query(o.Value.Detail.(string))
 		}
 		w.Set(o.Result, lane, answer)

@@ -50,22 +50,29 @@ func (w *wave) announceStart() {
 	}
 }
 
-// before reports whether to pause.
-func (w *wave) before(o *op) (pause bool) {
+// observe runs the next op between its observers, unless one of them pauses.
+func (w *wave) observe(o *op) {
+	e, pause := w.execution, false
 	w.step.op = o
-	for _, observer := range w.execution.observers {
+	for _, observer := range e.observers {
 		if !w.announced && observer.Before != nil && observer.Ops&o.kind != 0 {
 			pause = observer.Before(&w.step) || pause
 		}
 	}
-	if w.announced = pause; !pause && o.writes && len(w.execution.checkpoints) > 0 {
+	if w.announced = pause; pause {
+		w.state = paused
+		return
+	}
+	if o.writes && len(e.checkpoints) > 0 {
 		w.journal(o)
 	}
-	return pause
-}
-
-func (w *wave) after(o *op) {
-	for _, observer := range w.execution.observers {
+	if o.kernel != nil {
+		w.compute(e.code[w.pc:][:1])
+	} else {
+		w.pc++
+		o.run(w, o)
+	}
+	for _, observer := range e.observers {
 		if observer.After != nil && observer.Ops&o.kind != 0 {
 			observer.After(&w.step)
 		}
@@ -123,30 +130,31 @@ type Target struct {
 	// The first stores are the dispatch's allocations.
 	Store       int
 	StoreOffset int64
-	// Valid is false for an access that faults.
+	// Valid is false for an access that is left out.
 	Valid bool
 }
 
 // Target returns where a lane of a Load, Store, Atomic or ImageWrite goes. It is to be called before the operation.
 func (s *Step) Target(lane alu.Lane) (t Target) {
 	w, o := s.wave, s.op
-	var win window
+	var a *area
 	if o.access != nil {
+		var win window
 		w.open(&win, o, lane)
 		offset := w.offset(&win, o, lane)
-		t = Target{Offset: int64(offset) + o.access.Part, Size: int64(max(o.Result.Size, o.C.Size)), Valid: offset < win.limit}
-	} else if win.area = w.execution.areaOf(w.Get(o.A, lane)); win.area.image != nil {
-		offset, inside := win.area.image.Locate(w.pixel(o, lane))
-		t = Target{Offset: int64(offset), Size: int64(win.area.image.PixelSize), Valid: inside && win.area.writable}
+		a, t = win.area, Target{Offset: int64(offset + win.part), Size: int64(o.size()), Valid: win.fits(o, offset)}
+	} else if a = w.handle(o, lane); a.image != nil {
+		offset, inside := a.image.Locate(w.pixel(o, lane))
+		t = Target{Offset: int64(offset), Size: int64(a.image.PixelSize), Valid: inside && a.writable}
 	}
-	t.Region, t.Store, t.StoreOffset = win.area.Region, win.area.store, int64(win.area.offset)+t.Offset
+	t.Region, t.Store, t.StoreOffset = a.Region, a.store, int64(a.offset)+t.Offset
 	return t
 }
 
 // Follow returns the region that a pointer points into, or nil, and the offset in it.
 func (s *Step) Follow(pointer uint64) (*ssa.Region, int64) {
-	a := s.wave.execution.areaOf(pointer)
-	if a == nowhere {
+	a := s.wave.views[s.wave.execution.areaOf(pointer)].area
+	if a.origin == 0 {
 		return nil, 0
 	}
 	return a.Region, int64(pointer - a.origin)

@@ -17,16 +17,18 @@ type op struct {
 	once   uint8
 	writes bool
 	// area is the index of the access's region, or -1 if its pointers say where they point.
-	area   int32
-	access *ssa.Access
-	args   []alu.Slot
-	cases  *cases
+	area int32
+	// kernels counts the ops from this one on that have a kernel.
+	kernels int32
+	access  *ssa.Access
+	args    []alu.Slot
+	cases   *cases
 	*linear.Instruction
 }
 
 var (
 	runs = map[ssa.Op]func(*wave, *op){
-		ssa.Undefined: (*wave).zero, ssa.Pick: (*wave).pick, ssa.Atomic: (*wave).atomic, ssa.Barrier: (*wave).barrier,
+		ssa.Undefined: (*wave).zero, ssa.Pick: (*wave).pick, ssa.Barrier: (*wave).barrier,
 		ssa.Collective: (*wave).collective, ssa.ImageRead: (*wave).readImage, ssa.Texel: (*wave).texel,
 		ssa.ImageWrite: (*wave).writeImage, ssa.ImageQuery: (*wave).queryImage, ssa.Print: (*wave).print,
 		ssa.Fence: (*wave).fence, ssa.Line: func(*wave, *op) {},
@@ -56,9 +58,9 @@ func (v *variant) assemble(p *plan, in *linear.Instruction) op {
 	case in.Kind == linear.Repeat:
 		o.run = (*wave).repeat
 	case in.Kind == linear.Move:
-		o.kernel = alu.Find(alu.Copy, alu.UnsignedOf(in.Output.Size)).Run
+		o.apply(alu.Find(alu.Copy, alu.UnsignedOf(in.Output.Size)))
 	case in.Value.Op == ssa.Compute:
-		o.kernel = in.Value.Function.Run
+		o.apply(in.Value.Function)
 	default:
 		o.run, o.access = runs[in.Value.Op], in.Value.Access()
 	}
@@ -69,6 +71,12 @@ func (v *variant) assemble(p *plan, in *linear.Instruction) op {
 		o.run = transfer(&o)
 	}
 	return o
+}
+
+func (o *op) apply(f *alu.Function) {
+	if o.kernel = f.Run; o.once == 1 {
+		o.kernel = f.Once
+	}
 }
 
 // lanesOf returns the lanes that do an op's work.

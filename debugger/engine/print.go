@@ -27,12 +27,6 @@ func (w *wave) stringAt(pointer uint64, lane alu.Lane) string {
 	return string(text)
 }
 
-// memoryAt returns the bytes from a pointer to the end of its region.
-func (w *wave) memoryAt(pointer uint64, lane alu.Lane) []byte {
-	a := w.execution.areaOf(pointer)
-	return w.bytesOf(a, lane)[min(pointer-a.origin, a.size):]
-}
-
 func (w *wave) print(o *op) {
 	// What it takes to keep a call counts as well.
 	const overhead = 32

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"slices"
 	"sync"
 
 	"clscope/debugger/engine/alu"
@@ -145,8 +146,10 @@ func (v *variant) plan(width int) *plan {
 		return &frame
 	}
 	p.code = make([]op, len(v.Code))
-	for i := range v.Code {
-		p.code[i] = v.assemble(p, &v.Code[i])
+	for i := range slices.Backward(v.Code) {
+		if p.code[i] = v.assemble(p, &v.Code[i]); p.code[i].kernel != nil {
+			p.code[i].kernels = p.code[i+1].kernels + 1
+		}
 	}
 	v.plans.Store(width, p)
 	return p

@@ -33,6 +33,8 @@ type spin struct {
 	impatience int
 	// crowd is how many lanes went round last time.
 	crowd int
+	// alone is set when one of them has been sent round by itself.
+	alone bool
 }
 
 func (w *wave) uniforms() []byte { return w.Bytes(int(w.execution.uniformBytes)) }
@@ -40,6 +42,12 @@ func (w *wave) uniforms() []byte { return w.Bytes(int(w.execution.uniformBytes))
 // repeat ends an iteration of a loop that waits.
 func (w *wave) repeat(o *op) {
 	here := w.pc - 1
+	if w.alone && len(w.Lanes) == 1 {
+		// Its first try alone may have been with what it saw in the crowd.
+		w.alone = false
+		w.goTo(o.Targets[0])
+		return
+	}
 	w.park(here, w.Lanes)
 	w.resume()
 	if w.impatience++; !w.changed {
@@ -57,6 +65,7 @@ func (w *wave) repeat(o *op) {
 	if left := w.crowd - crowd; o.Block.Loop.Retries && crowd > crowdSize && left >= 0 && left <= w.crowd/crowdSize {
 		w.park(here, append(w.newList(), w.Lanes[1:]...))
 		w.Activate(w.Lanes[:1])
+		w.alone = true
 	}
 	w.crowd = crowd
 	w.goTo(o.Targets[0])

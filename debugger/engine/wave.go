@@ -28,8 +28,10 @@ type wave struct {
 	position
 	// private and local have a share for each lane and for each group.
 	private, local []byte
-	groupOf        *[alu.MaxLanes]alu.Lane
-	texels         []texel.Colour
+	// views are in the order of the areas.
+	views   []view
+	groupOf *[alu.MaxLanes]alu.Lane
+	texels  []texel.Colour
 
 	pooled *alu.Frame
 	// The rest is scratch memory.
@@ -70,6 +72,9 @@ func (e *Execution) newWave(k *worker) *wave {
 	w.groupOf = alu.Column[alu.Lane](w.Frame, e.groupColumn)
 	for lane := range e.width {
 		w.groupOf[lane] = alu.Lane(lane / (e.width / e.groupsPerWave))
+	}
+	for i := range e.areas {
+		w.views = append(w.views, w.viewOf(&e.areas[i]))
 	}
 	for _, preset := range e.Presets {
 		if !preset.Varying {
@@ -172,20 +177,27 @@ func (w *wave) workItem(lane alu.Lane) WorkItem {
 
 func (w *wave) run() state {
 	code, watched := w.execution.code, w.execution.watched
+	computingWatched := watched&Ops(ssa.Compute, ssa.Phi) != 0
 	for w.state = running; w.state == running; {
+		if count := int(code[w.pc].kernels); count > 0 && !computingWatched {
+			w.compute(code[w.pc:][:count])
+		}
 		o := &code[w.pc]
-		observed := o.kind&watched != 0
-		if observed && w.before(o) {
-			return paused
-		}
-		if w.pc++; o.kernel != nil {
-			o.kernel(&w.frames[o.once&1], &o.Operands)
-		} else {
+		if o.kind&watched == 0 && o.run != nil {
+			w.pc++
 			o.run(w, o)
-		}
-		if observed {
-			w.after(o)
+		} else {
+			w.observe(o)
 		}
 	}
 	return w.state
+}
+
+// compute runs the next ops, which all have kernels.
+func (w *wave) compute(ops []op) {
+	w.pc += len(ops)
+	for i := range ops {
+		o := &ops[i]
+		o.kernel(&w.frames[o.once&1], &o.Operands)
+	}
 }

@@ -23,9 +23,9 @@ func (r rounding) awayFromZero(negative bool) bool {
 
 // defineConversions defines the conversions of C. Those to narrow signed integers are those to unsigned ones.
 func defineConversions[T number](t table) {
-	for to, run := range map[Type]Kernel{
-		UChar: convert[T, uint8], UShort: convert[T, uint16], UInt: convert[T, uint32], ULong: convert[T, uint64],
-		Int: convert[T, int32], Long: convert[T, int64], Float: convert[T, float32], Double: convert[T, float64],
+	for to, run := range map[Type]kernels{
+		UChar: convert[T, uint8](), UShort: convert[T, uint16](), UInt: convert[T, uint32](), ULong: convert[T, uint64](),
+		Int: convert[T, int32](), Long: convert[T, int64](), Float: convert[T, float32](), Double: convert[T, float64](),
 	} {
 		t.cheap(to.String(), typeOf[T](), to, run)
 	}
@@ -36,7 +36,7 @@ func defineSaturation[T float, U, S integer](t table) {
 	t.define(typeOf[S]().String()+"_sat", typeOf[T](), typeOf[S](), saturation[T, S]())
 }
 
-func saturation[T float, R integer]() Kernel {
+func saturation[T float, R integer]() kernels {
 	lowBits, highBits := typeOf[R]().Limits()
 	lowest, highest := R(lowBits), R(highBits)
 	low, high := T(lowest), T(highest)
@@ -68,7 +68,7 @@ func defineRoundings(t table) {
 	}
 }
 
-func fromInteger[T integer, R float](precision int, r rounding) Kernel {
+func fromInteger[T integer, R float](precision int, r rounding) kernels {
 	return unary(func(x T) R {
 		magnitude, sign := uint64(x), R(1)
 		if x < 0 {

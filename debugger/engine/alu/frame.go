@@ -33,6 +33,9 @@ type Operands struct{ Result, A, B, C Slot }
 // Kernel runs an operation on the frame's active lanes.
 type Kernel func(*Frame, *Operands)
 
+// kernels are the forms of an operation: for any slots and, if that is quicker, for uniform ones alone.
+type kernels struct{ lanes, once Kernel }
+
 // Frame is the memory of slots, and the lanes that are active. Copies share the memory.
 type Frame struct {
 	base unsafe.Pointer
@@ -120,34 +123,8 @@ func spread[T any](column *[MaxLanes]T, s Slot) uintptr {
 	return uintptr(s.Mask)
 }
 
+func uniform[T any](f *Frame, s Slot) *T { return (*T)(unsafe.Add(f.base, s.Offset)) }
+
 func block[T any](column *[MaxLanes]T, lane uintptr) *[BlockLanes]T {
 	return (*[BlockLanes]T)(unsafe.Pointer(&column[Lane(lane)]))
-}
-
-// unary, binary and ternary make kernels of functions that cost enough to be called once for each lane.
-func unary[A, R number](function func(A) R) Kernel {
-	return func(f *Frame, o *Operands) {
-		r, a := Column[R](f, o.Result), Column[A](f, o.A)
-		for _, i := range f.Lanes {
-			r[i] = function(a[i&o.A.Mask])
-		}
-	}
-}
-
-func binary[A, B, R number](function func(A, B) R) Kernel {
-	return func(f *Frame, o *Operands) {
-		r, a, b := Column[R](f, o.Result), Column[A](f, o.A), Column[B](f, o.B)
-		for _, i := range f.Lanes {
-			r[i] = function(a[i&o.A.Mask], b[i&o.B.Mask])
-		}
-	}
-}
-
-func ternary[T number](function func(T, T, T) T) Kernel {
-	return func(f *Frame, o *Operands) {
-		r, a, b, c := Column[T](f, o.Result), Column[T](f, o.A), Column[T](f, o.B), Column[T](f, o.C)
-		for _, i := range f.Lanes {
-			r[i] = function(a[i&o.A.Mask], b[i&o.B.Mask], c[i&o.C.Mask])
-		}
-	}
 }

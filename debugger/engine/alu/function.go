@@ -12,9 +12,12 @@ type Function struct {
 	Name string
 	// Type is that of the first argument, or for Select that of the others.
 	Type, Result Type
-	Run          Kernel
+	// Once is for slots that are all uniform, in a frame in which only lane 0 is active.
+	Run, Once Kernel
 	// Cheap functions cost about as much as an addition.
 	Cheap bool
+	// TakesInt is set if the second argument is an Int.
+	TakesInt bool
 }
 
 // The names of the operations that are not built-in functions of OpenCL C. The others have their names from there,
@@ -42,6 +45,8 @@ const (
 	Advance = "advance"
 	// Copy is not folded away, so it can give each lane its own copy of a uniform value.
 	Copy = "copy"
+	// Single before a name gives a quicker function of doubles that has the accuracy of floats.
+	Single = "single "
 )
 
 type functionKey struct {
@@ -57,21 +62,23 @@ var functions = sync.OnceValue(func() table {
 	defineIntegers[uint16, int16](t)
 	defineIntegers[uint32, int32](t)
 	defineIntegers[uint64, int64](t)
-	t.cheap(Advance, ULong, ULong, advance)
+	t.cheap(Advance, ULong, ULong, advance())
 	defineFloats[float32](t)
 	defineFloats[float64](t)
 	definePrecisions(t)
+	defineMaths(t)
 	defineRoundings(t)
 	return t
 })
 
-func (t table) define(name string, of, result Type, run Kernel) {
-	t[functionKey{name, of}] = &Function{Name: name, Type: of, Result: result, Run: run}
+func (t table) define(name string, of, result Type, run kernels) *Function {
+	f := &Function{Name: name, Type: of, Result: result, Run: run.lanes, Once: run.once}
+	t[functionKey{name, of}] = f
+	return f
 }
 
-func (t table) cheap(name string, of, result Type, run Kernel) {
-	t.define(name, of, result, run)
-	t[functionKey{name, of}].Cheap = true
+func (t table) cheap(name string, of, result Type, run kernels) {
+	t.define(name, of, result, run).Cheap = true
 }
 
 // Find returns an operation, or nil if the type has none of that name. Half has only conversions.
@@ -113,6 +120,6 @@ func (c *Calculator) Apply(f *Function, x, y, z uint64) uint64 {
 	c.frame.Set(c.operands.A, 0, x)
 	c.frame.Set(c.operands.B, 0, y)
 	c.frame.Set(c.operands.C, 0, z)
-	f.Run(&c.frame, &c.operands)
+	f.Once(&c.frame, &c.operands)
 	return c.frame.Get(Slot{Size: f.Result.Size()}, 0)
 }

@@ -11,17 +11,17 @@ const OffsetBits = 43
 
 func defineIntegers[U unsigned, S integer](t table) {
 	u, s := typeOf[U](), typeOf[S]()
-	for name, run := range map[string]Kernel{
-		Add: add[U], Subtract: subtract[U], Multiply: multiply[U], "mad": multiplyAdd[U], And: and[U], Or: or[U], Xor: xor[U],
-		ShiftLeft: shiftLeft[U], "rotate": rotate[U], Select: choose[U], Copy: convert[U, U],
+	for name, run := range map[string]kernels{
+		Add: add[U](), Subtract: subtract[U](), Multiply: multiply[U](), "mad": multiplyAdd[U](), And: and[U](), Or: or[U](), Xor: xor[U](),
+		ShiftLeft: shiftLeft[U](), "rotate": rotate[U](), Select: choose[U](), Copy: convert[U, U](),
 	} {
 		t.cheap(name, u, u, run)
 	}
-	t.cheap(Equal, u, UChar, equal[U])
-	t.cheap(Unequal, u, UChar, unequal[U])
+	t.cheap(Equal, u, UChar, equal[U]())
+	t.cheap(Unequal, u, UChar, unequal[U]())
 	width := int(u.Bits())
-	t.define("popcount", u, u, unary(func(x U) U { return U(bits.OnesCount64(uint64(x))) }))
-	t.define("clz", u, u, unary(func(x U) U { return U(width - bits.Len64(uint64(x))) }))
+	t.define("popcount", u, u, onesCount[U]())
+	t.define("clz", u, u, leadingZeros[U]())
 	t.define("ctz", u, u, unary(func(x U) U { return U(min(width, bits.TrailingZeros64(uint64(x)))) }))
 	t.define("bit_reverse", u, u, unary(func(x U) U { return U(bits.Reverse64(uint64(x)) >> (64 - width)) }))
 	// So far the sign makes no difference.
@@ -30,7 +30,7 @@ func defineIntegers[U unsigned, S integer](t table) {
 			t[functionKey{key.name, s}] = f
 		}
 	}
-	t.cheap(DivideByShift, s, s, shiftedQuotient[S])
+	t.cheap(DivideByShift, s, s, shiftedQuotient[S]())
 	defineOrdered[U](t)
 	defineOrdered[S](t)
 }
@@ -38,17 +38,15 @@ func defineIntegers[U unsigned, S integer](t table) {
 // defineOrdered defines what depends on the sign.
 func defineOrdered[T integer](t table) {
 	of := typeOf[T]()
-	t.cheap(ShiftRight, of, of, shiftRight[T])
-	t.cheap("min", of, of, minimum[T])
-	t.cheap("max", of, of, maximum[T])
-	t.cheap(Less, of, UChar, less[T])
-	t.cheap(LessOrEqual, of, UChar, lessOrEqual[T])
-	t.define(Divide, of, of, quotient[T])
-	t.define(Remainder, of, of, remainder[T])
-	t.define("mul_hi", of, of, binary(func(x, y T) T { return highProduct(x, y, of) }))
+	t.cheap(ShiftRight, of, of, shiftRight[T]())
+	t.cheap("min", of, of, minimum[T]())
+	t.cheap("max", of, of, maximum[T]())
+	t.cheap(Less, of, UChar, less[T]())
+	t.cheap(LessOrEqual, of, UChar, lessOrEqual[T]())
+	t.define(Divide, of, of, quotient[T]())
+	t.define(Remainder, of, of, remainder[T]())
+	t.define("mul_hi", of, of, highProduct[T]())
 	t.define("mad_sat", of, of, ternary(func(x, y, z T) T { return saturatedMultiplyAdd(x, y, z, of) }))
-	t.define("add_sat", of, of, binary(func(x, y T) T { return saturated(x+y, x+y < x != (y < 0), y > 0, of) }))
-	t.define("sub_sat", of, of, binary(func(x, y T) T { return saturated(x-y, x-y > x != (y < 0), y < 0, of) }))
 	defineConversions[T](t)
 }
 
@@ -101,18 +99,12 @@ func advanced(pointer, bytes uint64) uint64 {
 // wideProduct returns x*y in 128 bits.
 func wideProduct[T integer](x, y T) (high, low uint64) {
 	high, low = bits.Mul64(uint64(x), uint64(y))
-	if x < 0 {
-		high -= uint64(y)
-	}
-	if y < 0 {
-		high -= uint64(x)
-	}
-	return high, low
+	return high - signWord(x)&uint64(y) - signWord(y)&uint64(x), low
 }
 
-func highProduct[T integer](x, y T, t Type) T {
-	if t.Size() < 8 {
-		return T(uint64(x) * uint64(y) >> t.Bits())
+func upperHalf[T integer](x, y T) T {
+	if unsafe.Sizeof(x) < 8 {
+		return T(uint64(x) * uint64(y) >> (8 * unsafe.Sizeof(x)))
 	}
 	high, _ := wideProduct(x, y)
 	return T(high)
@@ -124,16 +116,11 @@ func saturatedMultiplyAdd[T integer](x, y, z T, t Type) T {
 	high, low := wideProduct(x, y)
 	low, carry := bits.Add64(low, uint64(z), 0)
 	high += signWord(z) + carry
-	result := T(low)
-	return saturated(result, uint64(result) != low || high != signWord(result), !t.IsSigned() || int64(high) >= 0, t)
-}
-
-func saturated[T integer](result T, overflowed, upwards bool, t Type) T {
-	if !overflowed {
+	if result := T(low); uint64(result) == low && high == signWord(result) {
 		return result
 	}
 	lowest, highest := t.Limits()
-	if upwards {
+	if !t.IsSigned() || int64(high) >= 0 {
 		return T(highest)
 	}
 	return T(lowest)

@@ -2,9 +2,13 @@
 
 package alu
 
-import "math"
+import (
+	"math"
+	"math/bits"
+	"unsafe"
+)
 
-func convert[T, R number](f *Frame, o *Operands) {
+func convertLanes[T, R number](f *Frame, o *Operands) {
 	r := Column[R](f, o.Result)
 	a := Column[T](f, o.A)
 	if end := f.end; end != 0 {
@@ -22,13 +26,20 @@ func convert[T, R number](f *Frame, o *Operands) {
 			r[7] = R(a[7])
 		}
 	}
-	aMask := o.A.Mask
+	aMask := uintptr(o.A.Mask)
 	for _, i := range f.rest {
-		r[i] = R(a[i&aMask])
+		r[i] = R(a[uintptr(i)&aMask])
 	}
 }
 
-func add[T number](f *Frame, o *Operands) {
+func convertOnce[T, R number](f *Frame, o *Operands) {
+	a := *uniform[T](f, o.A)
+	*uniform[R](f, o.Result) = R(a)
+}
+
+func convert[T, R number]() kernels { return kernels{convertLanes[T, R], convertOnce[T, R]} }
+
+func addLanes[T number](f *Frame, o *Operands) {
 	r := Column[T](f, o.Result)
 	a := Column[T](f, o.A)
 	b := Column[T](f, o.B)
@@ -49,14 +60,22 @@ func add[T number](f *Frame, o *Operands) {
 			r[7] = a[7] + b[7]
 		}
 	}
-	aMask := o.A.Mask
-	bMask := o.B.Mask
+	aMask := uintptr(o.A.Mask)
+	bMask := uintptr(o.B.Mask)
 	for _, i := range f.rest {
-		r[i] = a[i&aMask] + b[i&bMask]
+		r[i] = a[uintptr(i)&aMask] + b[uintptr(i)&bMask]
 	}
 }
 
-func subtract[T number](f *Frame, o *Operands) {
+func addOnce[T number](f *Frame, o *Operands) {
+	a := *uniform[T](f, o.A)
+	b := *uniform[T](f, o.B)
+	*uniform[T](f, o.Result) = a + b
+}
+
+func add[T number]() kernels { return kernels{addLanes[T], addOnce[T]} }
+
+func subtractLanes[T number](f *Frame, o *Operands) {
 	r := Column[T](f, o.Result)
 	a := Column[T](f, o.A)
 	b := Column[T](f, o.B)
@@ -77,14 +96,22 @@ func subtract[T number](f *Frame, o *Operands) {
 			r[7] = a[7] - b[7]
 		}
 	}
-	aMask := o.A.Mask
-	bMask := o.B.Mask
+	aMask := uintptr(o.A.Mask)
+	bMask := uintptr(o.B.Mask)
 	for _, i := range f.rest {
-		r[i] = a[i&aMask] - b[i&bMask]
+		r[i] = a[uintptr(i)&aMask] - b[uintptr(i)&bMask]
 	}
 }
 
-func multiply[T number](f *Frame, o *Operands) {
+func subtractOnce[T number](f *Frame, o *Operands) {
+	a := *uniform[T](f, o.A)
+	b := *uniform[T](f, o.B)
+	*uniform[T](f, o.Result) = a - b
+}
+
+func subtract[T number]() kernels { return kernels{subtractLanes[T], subtractOnce[T]} }
+
+func multiplyLanes[T number](f *Frame, o *Operands) {
 	r := Column[T](f, o.Result)
 	a := Column[T](f, o.A)
 	b := Column[T](f, o.B)
@@ -105,14 +132,22 @@ func multiply[T number](f *Frame, o *Operands) {
 			r[7] = a[7] * b[7]
 		}
 	}
-	aMask := o.A.Mask
-	bMask := o.B.Mask
+	aMask := uintptr(o.A.Mask)
+	bMask := uintptr(o.B.Mask)
 	for _, i := range f.rest {
-		r[i] = a[i&aMask] * b[i&bMask]
+		r[i] = a[uintptr(i)&aMask] * b[uintptr(i)&bMask]
 	}
 }
 
-func divide[T float](f *Frame, o *Operands) {
+func multiplyOnce[T number](f *Frame, o *Operands) {
+	a := *uniform[T](f, o.A)
+	b := *uniform[T](f, o.B)
+	*uniform[T](f, o.Result) = a * b
+}
+
+func multiply[T number]() kernels { return kernels{multiplyLanes[T], multiplyOnce[T]} }
+
+func divideLanes[T float](f *Frame, o *Operands) {
 	r := Column[T](f, o.Result)
 	a := Column[T](f, o.A)
 	b := Column[T](f, o.B)
@@ -133,14 +168,22 @@ func divide[T float](f *Frame, o *Operands) {
 			r[7] = a[7] / b[7]
 		}
 	}
-	aMask := o.A.Mask
-	bMask := o.B.Mask
+	aMask := uintptr(o.A.Mask)
+	bMask := uintptr(o.B.Mask)
 	for _, i := range f.rest {
-		r[i] = a[i&aMask] / b[i&bMask]
+		r[i] = a[uintptr(i)&aMask] / b[uintptr(i)&bMask]
 	}
 }
 
-func quotient[T integer](f *Frame, o *Operands) {
+func divideOnce[T float](f *Frame, o *Operands) {
+	a := *uniform[T](f, o.A)
+	b := *uniform[T](f, o.B)
+	*uniform[T](f, o.Result) = a / b
+}
+
+func divide[T float]() kernels { return kernels{divideLanes[T], divideOnce[T]} }
+
+func quotientLanes[T integer](f *Frame, o *Operands) {
 	r := Column[T](f, o.Result)
 	a := Column[T](f, o.A)
 	b := Column[T](f, o.B)
@@ -161,14 +204,22 @@ func quotient[T integer](f *Frame, o *Operands) {
 			r[7] = safeQuotient(a[7], b[7])
 		}
 	}
-	aMask := o.A.Mask
-	bMask := o.B.Mask
+	aMask := uintptr(o.A.Mask)
+	bMask := uintptr(o.B.Mask)
 	for _, i := range f.rest {
-		r[i] = safeQuotient(a[i&aMask], b[i&bMask])
+		r[i] = safeQuotient(a[uintptr(i)&aMask], b[uintptr(i)&bMask])
 	}
 }
 
-func remainder[T integer](f *Frame, o *Operands) {
+func quotientOnce[T integer](f *Frame, o *Operands) {
+	a := *uniform[T](f, o.A)
+	b := *uniform[T](f, o.B)
+	*uniform[T](f, o.Result) = safeQuotient(a, b)
+}
+
+func quotient[T integer]() kernels { return kernels{quotientLanes[T], quotientOnce[T]} }
+
+func remainderLanes[T integer](f *Frame, o *Operands) {
 	r := Column[T](f, o.Result)
 	a := Column[T](f, o.A)
 	b := Column[T](f, o.B)
@@ -189,14 +240,22 @@ func remainder[T integer](f *Frame, o *Operands) {
 			r[7] = safeRemainder(a[7], b[7])
 		}
 	}
-	aMask := o.A.Mask
-	bMask := o.B.Mask
+	aMask := uintptr(o.A.Mask)
+	bMask := uintptr(o.B.Mask)
 	for _, i := range f.rest {
-		r[i] = safeRemainder(a[i&aMask], b[i&bMask])
+		r[i] = safeRemainder(a[uintptr(i)&aMask], b[uintptr(i)&bMask])
 	}
 }
 
-func shiftedQuotient[T integer](f *Frame, o *Operands) {
+func remainderOnce[T integer](f *Frame, o *Operands) {
+	a := *uniform[T](f, o.A)
+	b := *uniform[T](f, o.B)
+	*uniform[T](f, o.Result) = safeRemainder(a, b)
+}
+
+func remainder[T integer]() kernels { return kernels{remainderLanes[T], remainderOnce[T]} }
+
+func shiftedQuotientLanes[T integer](f *Frame, o *Operands) {
 	r := Column[T](f, o.Result)
 	a := Column[T](f, o.A)
 	b := Column[T](f, o.B)
@@ -217,14 +276,24 @@ func shiftedQuotient[T integer](f *Frame, o *Operands) {
 			r[7] = quotientByShift(a[7], b[7])
 		}
 	}
-	aMask := o.A.Mask
-	bMask := o.B.Mask
+	aMask := uintptr(o.A.Mask)
+	bMask := uintptr(o.B.Mask)
 	for _, i := range f.rest {
-		r[i] = quotientByShift(a[i&aMask], b[i&bMask])
+		r[i] = quotientByShift(a[uintptr(i)&aMask], b[uintptr(i)&bMask])
 	}
 }
 
-func and[T unsigned](f *Frame, o *Operands) {
+func shiftedQuotientOnce[T integer](f *Frame, o *Operands) {
+	a := *uniform[T](f, o.A)
+	b := *uniform[T](f, o.B)
+	*uniform[T](f, o.Result) = quotientByShift(a, b)
+}
+
+func shiftedQuotient[T integer]() kernels {
+	return kernels{shiftedQuotientLanes[T], shiftedQuotientOnce[T]}
+}
+
+func andLanes[T unsigned](f *Frame, o *Operands) {
 	r := Column[T](f, o.Result)
 	a := Column[T](f, o.A)
 	b := Column[T](f, o.B)
@@ -245,14 +314,22 @@ func and[T unsigned](f *Frame, o *Operands) {
 			r[7] = a[7] & b[7]
 		}
 	}
-	aMask := o.A.Mask
-	bMask := o.B.Mask
+	aMask := uintptr(o.A.Mask)
+	bMask := uintptr(o.B.Mask)
 	for _, i := range f.rest {
-		r[i] = a[i&aMask] & b[i&bMask]
+		r[i] = a[uintptr(i)&aMask] & b[uintptr(i)&bMask]
 	}
 }
 
-func or[T unsigned](f *Frame, o *Operands) {
+func andOnce[T unsigned](f *Frame, o *Operands) {
+	a := *uniform[T](f, o.A)
+	b := *uniform[T](f, o.B)
+	*uniform[T](f, o.Result) = a & b
+}
+
+func and[T unsigned]() kernels { return kernels{andLanes[T], andOnce[T]} }
+
+func orLanes[T unsigned](f *Frame, o *Operands) {
 	r := Column[T](f, o.Result)
 	a := Column[T](f, o.A)
 	b := Column[T](f, o.B)
@@ -273,14 +350,22 @@ func or[T unsigned](f *Frame, o *Operands) {
 			r[7] = a[7] | b[7]
 		}
 	}
-	aMask := o.A.Mask
-	bMask := o.B.Mask
+	aMask := uintptr(o.A.Mask)
+	bMask := uintptr(o.B.Mask)
 	for _, i := range f.rest {
-		r[i] = a[i&aMask] | b[i&bMask]
+		r[i] = a[uintptr(i)&aMask] | b[uintptr(i)&bMask]
 	}
 }
 
-func xor[T unsigned](f *Frame, o *Operands) {
+func orOnce[T unsigned](f *Frame, o *Operands) {
+	a := *uniform[T](f, o.A)
+	b := *uniform[T](f, o.B)
+	*uniform[T](f, o.Result) = a | b
+}
+
+func or[T unsigned]() kernels { return kernels{orLanes[T], orOnce[T]} }
+
+func xorLanes[T unsigned](f *Frame, o *Operands) {
 	r := Column[T](f, o.Result)
 	a := Column[T](f, o.A)
 	b := Column[T](f, o.B)
@@ -301,14 +386,22 @@ func xor[T unsigned](f *Frame, o *Operands) {
 			r[7] = a[7] ^ b[7]
 		}
 	}
-	aMask := o.A.Mask
-	bMask := o.B.Mask
+	aMask := uintptr(o.A.Mask)
+	bMask := uintptr(o.B.Mask)
 	for _, i := range f.rest {
-		r[i] = a[i&aMask] ^ b[i&bMask]
+		r[i] = a[uintptr(i)&aMask] ^ b[uintptr(i)&bMask]
 	}
 }
 
-func shiftLeft[T unsigned](f *Frame, o *Operands) {
+func xorOnce[T unsigned](f *Frame, o *Operands) {
+	a := *uniform[T](f, o.A)
+	b := *uniform[T](f, o.B)
+	*uniform[T](f, o.Result) = a ^ b
+}
+
+func xor[T unsigned]() kernels { return kernels{xorLanes[T], xorOnce[T]} }
+
+func shiftLeftLanes[T unsigned](f *Frame, o *Operands) {
 	r := Column[T](f, o.Result)
 	a := Column[T](f, o.A)
 	b := Column[T](f, o.B)
@@ -329,14 +422,22 @@ func shiftLeft[T unsigned](f *Frame, o *Operands) {
 			r[7] = a[7] << shiftCount(b[7])
 		}
 	}
-	aMask := o.A.Mask
-	bMask := o.B.Mask
+	aMask := uintptr(o.A.Mask)
+	bMask := uintptr(o.B.Mask)
 	for _, i := range f.rest {
-		r[i] = a[i&aMask] << shiftCount(b[i&bMask])
+		r[i] = a[uintptr(i)&aMask] << shiftCount(b[uintptr(i)&bMask])
 	}
 }
 
-func shiftRight[T integer](f *Frame, o *Operands) {
+func shiftLeftOnce[T unsigned](f *Frame, o *Operands) {
+	a := *uniform[T](f, o.A)
+	b := *uniform[T](f, o.B)
+	*uniform[T](f, o.Result) = a << shiftCount(b)
+}
+
+func shiftLeft[T unsigned]() kernels { return kernels{shiftLeftLanes[T], shiftLeftOnce[T]} }
+
+func shiftRightLanes[T integer](f *Frame, o *Operands) {
 	r := Column[T](f, o.Result)
 	a := Column[T](f, o.A)
 	b := Column[T](f, o.B)
@@ -357,14 +458,22 @@ func shiftRight[T integer](f *Frame, o *Operands) {
 			r[7] = a[7] >> shiftCount(b[7])
 		}
 	}
-	aMask := o.A.Mask
-	bMask := o.B.Mask
+	aMask := uintptr(o.A.Mask)
+	bMask := uintptr(o.B.Mask)
 	for _, i := range f.rest {
-		r[i] = a[i&aMask] >> shiftCount(b[i&bMask])
+		r[i] = a[uintptr(i)&aMask] >> shiftCount(b[uintptr(i)&bMask])
 	}
 }
 
-func rotate[T unsigned](f *Frame, o *Operands) {
+func shiftRightOnce[T integer](f *Frame, o *Operands) {
+	a := *uniform[T](f, o.A)
+	b := *uniform[T](f, o.B)
+	*uniform[T](f, o.Result) = a >> shiftCount(b)
+}
+
+func shiftRight[T integer]() kernels { return kernels{shiftRightLanes[T], shiftRightOnce[T]} }
+
+func rotateLanes[T unsigned](f *Frame, o *Operands) {
 	r := Column[T](f, o.Result)
 	a := Column[T](f, o.A)
 	b := Column[T](f, o.B)
@@ -385,14 +494,22 @@ func rotate[T unsigned](f *Frame, o *Operands) {
 			r[7] = rotated(a[7], b[7])
 		}
 	}
-	aMask := o.A.Mask
-	bMask := o.B.Mask
+	aMask := uintptr(o.A.Mask)
+	bMask := uintptr(o.B.Mask)
 	for _, i := range f.rest {
-		r[i] = rotated(a[i&aMask], b[i&bMask])
+		r[i] = rotated(a[uintptr(i)&aMask], b[uintptr(i)&bMask])
 	}
 }
 
-func equal[T number](f *Frame, o *Operands) {
+func rotateOnce[T unsigned](f *Frame, o *Operands) {
+	a := *uniform[T](f, o.A)
+	b := *uniform[T](f, o.B)
+	*uniform[T](f, o.Result) = rotated(a, b)
+}
+
+func rotate[T unsigned]() kernels { return kernels{rotateLanes[T], rotateOnce[T]} }
+
+func equalLanes[T number](f *Frame, o *Operands) {
 	r := Column[uint8](f, o.Result)
 	a := Column[T](f, o.A)
 	b := Column[T](f, o.B)
@@ -413,14 +530,22 @@ func equal[T number](f *Frame, o *Operands) {
 			r[7] = Truth(a[7] == b[7])
 		}
 	}
-	aMask := o.A.Mask
-	bMask := o.B.Mask
+	aMask := uintptr(o.A.Mask)
+	bMask := uintptr(o.B.Mask)
 	for _, i := range f.rest {
-		r[i] = Truth(a[i&aMask] == b[i&bMask])
+		r[i] = Truth(a[uintptr(i)&aMask] == b[uintptr(i)&bMask])
 	}
 }
 
-func unequal[T number](f *Frame, o *Operands) {
+func equalOnce[T number](f *Frame, o *Operands) {
+	a := *uniform[T](f, o.A)
+	b := *uniform[T](f, o.B)
+	*uniform[uint8](f, o.Result) = Truth(a == b)
+}
+
+func equal[T number]() kernels { return kernels{equalLanes[T], equalOnce[T]} }
+
+func unequalLanes[T number](f *Frame, o *Operands) {
 	r := Column[uint8](f, o.Result)
 	a := Column[T](f, o.A)
 	b := Column[T](f, o.B)
@@ -441,14 +566,22 @@ func unequal[T number](f *Frame, o *Operands) {
 			r[7] = Truth(a[7] != b[7])
 		}
 	}
-	aMask := o.A.Mask
-	bMask := o.B.Mask
+	aMask := uintptr(o.A.Mask)
+	bMask := uintptr(o.B.Mask)
 	for _, i := range f.rest {
-		r[i] = Truth(a[i&aMask] != b[i&bMask])
+		r[i] = Truth(a[uintptr(i)&aMask] != b[uintptr(i)&bMask])
 	}
 }
 
-func less[T number](f *Frame, o *Operands) {
+func unequalOnce[T number](f *Frame, o *Operands) {
+	a := *uniform[T](f, o.A)
+	b := *uniform[T](f, o.B)
+	*uniform[uint8](f, o.Result) = Truth(a != b)
+}
+
+func unequal[T number]() kernels { return kernels{unequalLanes[T], unequalOnce[T]} }
+
+func lessLanes[T number](f *Frame, o *Operands) {
 	r := Column[uint8](f, o.Result)
 	a := Column[T](f, o.A)
 	b := Column[T](f, o.B)
@@ -469,14 +602,22 @@ func less[T number](f *Frame, o *Operands) {
 			r[7] = Truth(a[7] < b[7])
 		}
 	}
-	aMask := o.A.Mask
-	bMask := o.B.Mask
+	aMask := uintptr(o.A.Mask)
+	bMask := uintptr(o.B.Mask)
 	for _, i := range f.rest {
-		r[i] = Truth(a[i&aMask] < b[i&bMask])
+		r[i] = Truth(a[uintptr(i)&aMask] < b[uintptr(i)&bMask])
 	}
 }
 
-func lessOrEqual[T number](f *Frame, o *Operands) {
+func lessOnce[T number](f *Frame, o *Operands) {
+	a := *uniform[T](f, o.A)
+	b := *uniform[T](f, o.B)
+	*uniform[uint8](f, o.Result) = Truth(a < b)
+}
+
+func less[T number]() kernels { return kernels{lessLanes[T], lessOnce[T]} }
+
+func lessOrEqualLanes[T number](f *Frame, o *Operands) {
 	r := Column[uint8](f, o.Result)
 	a := Column[T](f, o.A)
 	b := Column[T](f, o.B)
@@ -497,14 +638,22 @@ func lessOrEqual[T number](f *Frame, o *Operands) {
 			r[7] = Truth(a[7] <= b[7])
 		}
 	}
-	aMask := o.A.Mask
-	bMask := o.B.Mask
+	aMask := uintptr(o.A.Mask)
+	bMask := uintptr(o.B.Mask)
 	for _, i := range f.rest {
-		r[i] = Truth(a[i&aMask] <= b[i&bMask])
+		r[i] = Truth(a[uintptr(i)&aMask] <= b[uintptr(i)&bMask])
 	}
 }
 
-func minimum[T integer](f *Frame, o *Operands) {
+func lessOrEqualOnce[T number](f *Frame, o *Operands) {
+	a := *uniform[T](f, o.A)
+	b := *uniform[T](f, o.B)
+	*uniform[uint8](f, o.Result) = Truth(a <= b)
+}
+
+func lessOrEqual[T number]() kernels { return kernels{lessOrEqualLanes[T], lessOrEqualOnce[T]} }
+
+func minimumLanes[T integer](f *Frame, o *Operands) {
 	r := Column[T](f, o.Result)
 	a := Column[T](f, o.A)
 	b := Column[T](f, o.B)
@@ -525,14 +674,22 @@ func minimum[T integer](f *Frame, o *Operands) {
 			r[7] = min(a[7], b[7])
 		}
 	}
-	aMask := o.A.Mask
-	bMask := o.B.Mask
+	aMask := uintptr(o.A.Mask)
+	bMask := uintptr(o.B.Mask)
 	for _, i := range f.rest {
-		r[i] = min(a[i&aMask], b[i&bMask])
+		r[i] = min(a[uintptr(i)&aMask], b[uintptr(i)&bMask])
 	}
 }
 
-func maximum[T integer](f *Frame, o *Operands) {
+func minimumOnce[T integer](f *Frame, o *Operands) {
+	a := *uniform[T](f, o.A)
+	b := *uniform[T](f, o.B)
+	*uniform[T](f, o.Result) = min(a, b)
+}
+
+func minimum[T integer]() kernels { return kernels{minimumLanes[T], minimumOnce[T]} }
+
+func maximumLanes[T integer](f *Frame, o *Operands) {
 	r := Column[T](f, o.Result)
 	a := Column[T](f, o.A)
 	b := Column[T](f, o.B)
@@ -553,14 +710,22 @@ func maximum[T integer](f *Frame, o *Operands) {
 			r[7] = max(a[7], b[7])
 		}
 	}
-	aMask := o.A.Mask
-	bMask := o.B.Mask
+	aMask := uintptr(o.A.Mask)
+	bMask := uintptr(o.B.Mask)
 	for _, i := range f.rest {
-		r[i] = max(a[i&aMask], b[i&bMask])
+		r[i] = max(a[uintptr(i)&aMask], b[uintptr(i)&bMask])
 	}
 }
 
-func floatMinimum[T float](f *Frame, o *Operands) {
+func maximumOnce[T integer](f *Frame, o *Operands) {
+	a := *uniform[T](f, o.A)
+	b := *uniform[T](f, o.B)
+	*uniform[T](f, o.Result) = max(a, b)
+}
+
+func maximum[T integer]() kernels { return kernels{maximumLanes[T], maximumOnce[T]} }
+
+func floatMinimumLanes[T float](f *Frame, o *Operands) {
 	r := Column[T](f, o.Result)
 	a := Column[T](f, o.A)
 	b := Column[T](f, o.B)
@@ -581,14 +746,22 @@ func floatMinimum[T float](f *Frame, o *Operands) {
 			r[7] = orNumber(min(a[7], b[7]), a[7], b[7])
 		}
 	}
-	aMask := o.A.Mask
-	bMask := o.B.Mask
+	aMask := uintptr(o.A.Mask)
+	bMask := uintptr(o.B.Mask)
 	for _, i := range f.rest {
-		r[i] = orNumber(min(a[i&aMask], b[i&bMask]), a[i&aMask], b[i&bMask])
+		r[i] = orNumber(min(a[uintptr(i)&aMask], b[uintptr(i)&bMask]), a[uintptr(i)&aMask], b[uintptr(i)&bMask])
 	}
 }
 
-func floatMaximum[T float](f *Frame, o *Operands) {
+func floatMinimumOnce[T float](f *Frame, o *Operands) {
+	a := *uniform[T](f, o.A)
+	b := *uniform[T](f, o.B)
+	*uniform[T](f, o.Result) = orNumber(min(a, b), a, b)
+}
+
+func floatMinimum[T float]() kernels { return kernels{floatMinimumLanes[T], floatMinimumOnce[T]} }
+
+func floatMaximumLanes[T float](f *Frame, o *Operands) {
 	r := Column[T](f, o.Result)
 	a := Column[T](f, o.A)
 	b := Column[T](f, o.B)
@@ -609,14 +782,22 @@ func floatMaximum[T float](f *Frame, o *Operands) {
 			r[7] = orNumber(max(a[7], b[7]), a[7], b[7])
 		}
 	}
-	aMask := o.A.Mask
-	bMask := o.B.Mask
+	aMask := uintptr(o.A.Mask)
+	bMask := uintptr(o.B.Mask)
 	for _, i := range f.rest {
-		r[i] = orNumber(max(a[i&aMask], b[i&bMask]), a[i&aMask], b[i&bMask])
+		r[i] = orNumber(max(a[uintptr(i)&aMask], b[uintptr(i)&bMask]), a[uintptr(i)&aMask], b[uintptr(i)&bMask])
 	}
 }
 
-func choose[T unsigned](f *Frame, o *Operands) {
+func floatMaximumOnce[T float](f *Frame, o *Operands) {
+	a := *uniform[T](f, o.A)
+	b := *uniform[T](f, o.B)
+	*uniform[T](f, o.Result) = orNumber(max(a, b), a, b)
+}
+
+func floatMaximum[T float]() kernels { return kernels{floatMaximumLanes[T], floatMaximumOnce[T]} }
+
+func chooseLanes[T unsigned](f *Frame, o *Operands) {
 	r := Column[T](f, o.Result)
 	a := Column[uint8](f, o.A)
 	b := Column[T](f, o.B)
@@ -640,15 +821,24 @@ func choose[T unsigned](f *Frame, o *Operands) {
 			r[7] = c[7] ^ (b[7]^c[7])&-T(a[7])
 		}
 	}
-	aMask := o.A.Mask
-	bMask := o.B.Mask
-	cMask := o.C.Mask
+	aMask := uintptr(o.A.Mask)
+	bMask := uintptr(o.B.Mask)
+	cMask := uintptr(o.C.Mask)
 	for _, i := range f.rest {
-		r[i] = c[i&cMask] ^ (b[i&bMask]^c[i&cMask])&-T(a[i&aMask])
+		r[i] = c[uintptr(i)&cMask] ^ (b[uintptr(i)&bMask]^c[uintptr(i)&cMask])&-T(a[uintptr(i)&aMask])
 	}
 }
 
-func multiplyAdd[T unsigned](f *Frame, o *Operands) {
+func chooseOnce[T unsigned](f *Frame, o *Operands) {
+	a := *uniform[uint8](f, o.A)
+	b := *uniform[T](f, o.B)
+	c := *uniform[T](f, o.C)
+	*uniform[T](f, o.Result) = c ^ (b^c)&-T(a)
+}
+
+func choose[T unsigned]() kernels { return kernels{chooseLanes[T], chooseOnce[T]} }
+
+func multiplyAddLanes[T unsigned](f *Frame, o *Operands) {
 	r := Column[T](f, o.Result)
 	a := Column[T](f, o.A)
 	b := Column[T](f, o.B)
@@ -672,15 +862,24 @@ func multiplyAdd[T unsigned](f *Frame, o *Operands) {
 			r[7] = a[7]*b[7] + c[7]
 		}
 	}
-	aMask := o.A.Mask
-	bMask := o.B.Mask
-	cMask := o.C.Mask
+	aMask := uintptr(o.A.Mask)
+	bMask := uintptr(o.B.Mask)
+	cMask := uintptr(o.C.Mask)
 	for _, i := range f.rest {
-		r[i] = a[i&aMask]*b[i&bMask] + c[i&cMask]
+		r[i] = a[uintptr(i)&aMask]*b[uintptr(i)&bMask] + c[uintptr(i)&cMask]
 	}
 }
 
-func floatMultiplyAdd(f *Frame, o *Operands) {
+func multiplyAddOnce[T unsigned](f *Frame, o *Operands) {
+	a := *uniform[T](f, o.A)
+	b := *uniform[T](f, o.B)
+	c := *uniform[T](f, o.C)
+	*uniform[T](f, o.Result) = a*b + c
+}
+
+func multiplyAdd[T unsigned]() kernels { return kernels{multiplyAddLanes[T], multiplyAddOnce[T]} }
+
+func floatMultiplyAddLanes(f *Frame, o *Operands) {
 	r := Column[float32](f, o.Result)
 	a := Column[float32](f, o.A)
 	b := Column[float32](f, o.B)
@@ -704,15 +903,24 @@ func floatMultiplyAdd(f *Frame, o *Operands) {
 			r[7] = float32(float64(a[7])*float64(b[7]) + float64(c[7]))
 		}
 	}
-	aMask := o.A.Mask
-	bMask := o.B.Mask
-	cMask := o.C.Mask
+	aMask := uintptr(o.A.Mask)
+	bMask := uintptr(o.B.Mask)
+	cMask := uintptr(o.C.Mask)
 	for _, i := range f.rest {
-		r[i] = float32(float64(a[i&aMask])*float64(b[i&bMask]) + float64(c[i&cMask]))
+		r[i] = float32(float64(a[uintptr(i)&aMask])*float64(b[uintptr(i)&bMask]) + float64(c[uintptr(i)&cMask]))
 	}
 }
 
-func doubleMultiplyAdd(f *Frame, o *Operands) {
+func floatMultiplyAddOnce(f *Frame, o *Operands) {
+	a := *uniform[float32](f, o.A)
+	b := *uniform[float32](f, o.B)
+	c := *uniform[float32](f, o.C)
+	*uniform[float32](f, o.Result) = float32(float64(a)*float64(b) + float64(c))
+}
+
+func floatMultiplyAdd() kernels { return kernels{floatMultiplyAddLanes, floatMultiplyAddOnce} }
+
+func doubleMultiplyAddLanes(f *Frame, o *Operands) {
 	r := Column[float64](f, o.Result)
 	a := Column[float64](f, o.A)
 	b := Column[float64](f, o.B)
@@ -736,15 +944,24 @@ func doubleMultiplyAdd(f *Frame, o *Operands) {
 			r[7] = math.FMA(a[7], b[7], c[7])
 		}
 	}
-	aMask := o.A.Mask
-	bMask := o.B.Mask
-	cMask := o.C.Mask
+	aMask := uintptr(o.A.Mask)
+	bMask := uintptr(o.B.Mask)
+	cMask := uintptr(o.C.Mask)
 	for _, i := range f.rest {
-		r[i] = math.FMA(a[i&aMask], b[i&bMask], c[i&cMask])
+		r[i] = math.FMA(a[uintptr(i)&aMask], b[uintptr(i)&bMask], c[uintptr(i)&cMask])
 	}
 }
 
-func squareRoot[T float](f *Frame, o *Operands) {
+func doubleMultiplyAddOnce(f *Frame, o *Operands) {
+	a := *uniform[float64](f, o.A)
+	b := *uniform[float64](f, o.B)
+	c := *uniform[float64](f, o.C)
+	*uniform[float64](f, o.Result) = math.FMA(a, b, c)
+}
+
+func doubleMultiplyAdd() kernels { return kernels{doubleMultiplyAddLanes, doubleMultiplyAddOnce} }
+
+func squareRootLanes[T float](f *Frame, o *Operands) {
 	r := Column[T](f, o.Result)
 	a := Column[T](f, o.A)
 	if end := f.end; end != 0 {
@@ -762,13 +979,20 @@ func squareRoot[T float](f *Frame, o *Operands) {
 			r[7] = T(math.Sqrt(float64(a[7])))
 		}
 	}
-	aMask := o.A.Mask
+	aMask := uintptr(o.A.Mask)
 	for _, i := range f.rest {
-		r[i] = T(math.Sqrt(float64(a[i&aMask])))
+		r[i] = T(math.Sqrt(float64(a[uintptr(i)&aMask])))
 	}
 }
 
-func floor[T float](f *Frame, o *Operands) {
+func squareRootOnce[T float](f *Frame, o *Operands) {
+	a := *uniform[T](f, o.A)
+	*uniform[T](f, o.Result) = T(math.Sqrt(float64(a)))
+}
+
+func squareRoot[T float]() kernels { return kernels{squareRootLanes[T], squareRootOnce[T]} }
+
+func floorLanes[T float](f *Frame, o *Operands) {
 	r := Column[T](f, o.Result)
 	a := Column[T](f, o.A)
 	if end := f.end; end != 0 {
@@ -786,13 +1010,211 @@ func floor[T float](f *Frame, o *Operands) {
 			r[7] = T(math.Floor(float64(a[7])))
 		}
 	}
-	aMask := o.A.Mask
+	aMask := uintptr(o.A.Mask)
 	for _, i := range f.rest {
-		r[i] = T(math.Floor(float64(a[i&aMask])))
+		r[i] = T(math.Floor(float64(a[uintptr(i)&aMask])))
 	}
 }
 
-func advance(f *Frame, o *Operands) {
+func floorOnce[T float](f *Frame, o *Operands) {
+	a := *uniform[T](f, o.A)
+	*uniform[T](f, o.Result) = T(math.Floor(float64(a)))
+}
+
+func floor[T float]() kernels { return kernels{floorLanes[T], floorOnce[T]} }
+
+func ceilingLanes[T float](f *Frame, o *Operands) {
+	r := Column[T](f, o.Result)
+	a := Column[T](f, o.A)
+	if end := f.end; end != 0 {
+		aMask := spread(a, o.A)
+		for i := f.first; i < end; i += BlockLanes {
+			r := block(r, i)
+			a := block(a, i&aMask)
+			r[0] = T(math.Ceil(float64(a[0])))
+			r[1] = T(math.Ceil(float64(a[1])))
+			r[2] = T(math.Ceil(float64(a[2])))
+			r[3] = T(math.Ceil(float64(a[3])))
+			r[4] = T(math.Ceil(float64(a[4])))
+			r[5] = T(math.Ceil(float64(a[5])))
+			r[6] = T(math.Ceil(float64(a[6])))
+			r[7] = T(math.Ceil(float64(a[7])))
+		}
+	}
+	aMask := uintptr(o.A.Mask)
+	for _, i := range f.rest {
+		r[i] = T(math.Ceil(float64(a[uintptr(i)&aMask])))
+	}
+}
+
+func ceilingOnce[T float](f *Frame, o *Operands) {
+	a := *uniform[T](f, o.A)
+	*uniform[T](f, o.Result) = T(math.Ceil(float64(a)))
+}
+
+func ceiling[T float]() kernels { return kernels{ceilingLanes[T], ceilingOnce[T]} }
+
+func truncateLanes[T float](f *Frame, o *Operands) {
+	r := Column[T](f, o.Result)
+	a := Column[T](f, o.A)
+	if end := f.end; end != 0 {
+		aMask := spread(a, o.A)
+		for i := f.first; i < end; i += BlockLanes {
+			r := block(r, i)
+			a := block(a, i&aMask)
+			r[0] = T(math.Trunc(float64(a[0])))
+			r[1] = T(math.Trunc(float64(a[1])))
+			r[2] = T(math.Trunc(float64(a[2])))
+			r[3] = T(math.Trunc(float64(a[3])))
+			r[4] = T(math.Trunc(float64(a[4])))
+			r[5] = T(math.Trunc(float64(a[5])))
+			r[6] = T(math.Trunc(float64(a[6])))
+			r[7] = T(math.Trunc(float64(a[7])))
+		}
+	}
+	aMask := uintptr(o.A.Mask)
+	for _, i := range f.rest {
+		r[i] = T(math.Trunc(float64(a[uintptr(i)&aMask])))
+	}
+}
+
+func truncateOnce[T float](f *Frame, o *Operands) {
+	a := *uniform[T](f, o.A)
+	*uniform[T](f, o.Result) = T(math.Trunc(float64(a)))
+}
+
+func truncate[T float]() kernels { return kernels{truncateLanes[T], truncateOnce[T]} }
+
+func roundToEvenLanes[T float](f *Frame, o *Operands) {
+	r := Column[T](f, o.Result)
+	a := Column[T](f, o.A)
+	if end := f.end; end != 0 {
+		aMask := spread(a, o.A)
+		for i := f.first; i < end; i += BlockLanes {
+			r := block(r, i)
+			a := block(a, i&aMask)
+			r[0] = T(math.RoundToEven(float64(a[0])))
+			r[1] = T(math.RoundToEven(float64(a[1])))
+			r[2] = T(math.RoundToEven(float64(a[2])))
+			r[3] = T(math.RoundToEven(float64(a[3])))
+			r[4] = T(math.RoundToEven(float64(a[4])))
+			r[5] = T(math.RoundToEven(float64(a[5])))
+			r[6] = T(math.RoundToEven(float64(a[6])))
+			r[7] = T(math.RoundToEven(float64(a[7])))
+		}
+	}
+	aMask := uintptr(o.A.Mask)
+	for _, i := range f.rest {
+		r[i] = T(math.RoundToEven(float64(a[uintptr(i)&aMask])))
+	}
+}
+
+func roundToEvenOnce[T float](f *Frame, o *Operands) {
+	a := *uniform[T](f, o.A)
+	*uniform[T](f, o.Result) = T(math.RoundToEven(float64(a)))
+}
+
+func roundToEven[T float]() kernels { return kernels{roundToEvenLanes[T], roundToEvenOnce[T]} }
+
+func highProductLanes[T integer](f *Frame, o *Operands) {
+	r := Column[T](f, o.Result)
+	a := Column[T](f, o.A)
+	b := Column[T](f, o.B)
+	if end := f.end; end != 0 {
+		aMask := spread(a, o.A)
+		bMask := spread(b, o.B)
+		for i := f.first; i < end; i += BlockLanes {
+			r := block(r, i)
+			a := block(a, i&aMask)
+			b := block(b, i&bMask)
+			r[0] = upperHalf(a[0], b[0])
+			r[1] = upperHalf(a[1], b[1])
+			r[2] = upperHalf(a[2], b[2])
+			r[3] = upperHalf(a[3], b[3])
+			r[4] = upperHalf(a[4], b[4])
+			r[5] = upperHalf(a[5], b[5])
+			r[6] = upperHalf(a[6], b[6])
+			r[7] = upperHalf(a[7], b[7])
+		}
+	}
+	aMask := uintptr(o.A.Mask)
+	bMask := uintptr(o.B.Mask)
+	for _, i := range f.rest {
+		r[i] = upperHalf(a[uintptr(i)&aMask], b[uintptr(i)&bMask])
+	}
+}
+
+func highProductOnce[T integer](f *Frame, o *Operands) {
+	a := *uniform[T](f, o.A)
+	b := *uniform[T](f, o.B)
+	*uniform[T](f, o.Result) = upperHalf(a, b)
+}
+
+func highProduct[T integer]() kernels { return kernels{highProductLanes[T], highProductOnce[T]} }
+
+func onesCountLanes[T unsigned](f *Frame, o *Operands) {
+	r := Column[T](f, o.Result)
+	a := Column[T](f, o.A)
+	if end := f.end; end != 0 {
+		aMask := spread(a, o.A)
+		for i := f.first; i < end; i += BlockLanes {
+			r := block(r, i)
+			a := block(a, i&aMask)
+			r[0] = T(bits.OnesCount64(uint64(a[0])))
+			r[1] = T(bits.OnesCount64(uint64(a[1])))
+			r[2] = T(bits.OnesCount64(uint64(a[2])))
+			r[3] = T(bits.OnesCount64(uint64(a[3])))
+			r[4] = T(bits.OnesCount64(uint64(a[4])))
+			r[5] = T(bits.OnesCount64(uint64(a[5])))
+			r[6] = T(bits.OnesCount64(uint64(a[6])))
+			r[7] = T(bits.OnesCount64(uint64(a[7])))
+		}
+	}
+	aMask := uintptr(o.A.Mask)
+	for _, i := range f.rest {
+		r[i] = T(bits.OnesCount64(uint64(a[uintptr(i)&aMask])))
+	}
+}
+
+func onesCountOnce[T unsigned](f *Frame, o *Operands) {
+	a := *uniform[T](f, o.A)
+	*uniform[T](f, o.Result) = T(bits.OnesCount64(uint64(a)))
+}
+
+func onesCount[T unsigned]() kernels { return kernels{onesCountLanes[T], onesCountOnce[T]} }
+
+func leadingZerosLanes[T unsigned](f *Frame, o *Operands) {
+	r := Column[T](f, o.Result)
+	a := Column[T](f, o.A)
+	if end := f.end; end != 0 {
+		aMask := spread(a, o.A)
+		for i := f.first; i < end; i += BlockLanes {
+			r := block(r, i)
+			a := block(a, i&aMask)
+			r[0] = T(8*int(unsafe.Sizeof(a[0])) - bits.Len64(uint64(a[0])))
+			r[1] = T(8*int(unsafe.Sizeof(a[1])) - bits.Len64(uint64(a[1])))
+			r[2] = T(8*int(unsafe.Sizeof(a[2])) - bits.Len64(uint64(a[2])))
+			r[3] = T(8*int(unsafe.Sizeof(a[3])) - bits.Len64(uint64(a[3])))
+			r[4] = T(8*int(unsafe.Sizeof(a[4])) - bits.Len64(uint64(a[4])))
+			r[5] = T(8*int(unsafe.Sizeof(a[5])) - bits.Len64(uint64(a[5])))
+			r[6] = T(8*int(unsafe.Sizeof(a[6])) - bits.Len64(uint64(a[6])))
+			r[7] = T(8*int(unsafe.Sizeof(a[7])) - bits.Len64(uint64(a[7])))
+		}
+	}
+	aMask := uintptr(o.A.Mask)
+	for _, i := range f.rest {
+		r[i] = T(8*int(unsafe.Sizeof(a[uintptr(i)&aMask])) - bits.Len64(uint64(a[uintptr(i)&aMask])))
+	}
+}
+
+func leadingZerosOnce[T unsigned](f *Frame, o *Operands) {
+	a := *uniform[T](f, o.A)
+	*uniform[T](f, o.Result) = T(8*int(unsafe.Sizeof(a)) - bits.Len64(uint64(a)))
+}
+
+func leadingZeros[T unsigned]() kernels { return kernels{leadingZerosLanes[T], leadingZerosOnce[T]} }
+
+func advanceLanes(f *Frame, o *Operands) {
 	r := Column[uint64](f, o.Result)
 	a := Column[uint64](f, o.A)
 	b := Column[uint64](f, o.B)
@@ -813,9 +1235,17 @@ func advance(f *Frame, o *Operands) {
 			r[7] = advanced(a[7], b[7])
 		}
 	}
-	aMask := o.A.Mask
-	bMask := o.B.Mask
+	aMask := uintptr(o.A.Mask)
+	bMask := uintptr(o.B.Mask)
 	for _, i := range f.rest {
-		r[i] = advanced(a[i&aMask], b[i&bMask])
+		r[i] = advanced(a[uintptr(i)&aMask], b[uintptr(i)&bMask])
 	}
 }
+
+func advanceOnce(f *Frame, o *Operands) {
+	a := *uniform[uint64](f, o.A)
+	b := *uniform[uint64](f, o.B)
+	*uniform[uint64](f, o.Result) = advanced(a, b)
+}
+
+func advance() kernels { return kernels{advanceLanes, advanceOnce} }

@@ -93,21 +93,3 @@ func Ilogb(x float64) int32 { return int32(math.Ilogb(x)) }
 
 // Ldexp is ldexp.
 func Ldexp(x float64, n int32) float64 { return math.Ldexp(x, int(n)) }
-
-// Lgamma is lgamma.
-func Lgamma(x float64) float64 {
-	if math.IsInf(x, 0) {
-		return math.Inf(1)
-	}
-	result, _ := math.Lgamma(x)
-	return result
-}
-
-// GammaSign is lgamma_r's second result, which is 0 at the poles.
-func GammaSign(x float64) int32 {
-	if x <= 0 && x == math.Floor(x) {
-		return 0
-	}
-	_, sign := math.Lgamma(x)
-	return int32(sign)
-}

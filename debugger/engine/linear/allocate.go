@@ -43,12 +43,13 @@ type liveness struct {
 	blocks      []stretch
 	definitions []int
 	uses        [][]use
-	// liveIn holds, for each block, the last value that was found to be live at its start.
-	liveIn []*ssa.Value
+	// liveIn holds, for each block, the last of the walks that reached its start.
+	liveIn []int
+	walks  int
 }
 
 func newLiveness(g *ssa.Graph) *liveness {
-	l := &liveness{make([]stretch, len(g.Blocks)), make([]int, g.Values), make([][]use, g.Values), make([]*ssa.Value, len(g.Blocks))}
+	l := &liveness{make([]stretch, len(g.Blocks)), make([]int, g.Values), make([][]use, g.Values), make([]int, len(g.Blocks)), 0}
 	position := 0
 	for i, b := range g.Blocks {
 		start := position
@@ -80,7 +81,7 @@ func newLiveness(g *ssa.Graph) *liveness {
 }
 
 func (l *liveness) use(v *ssa.Value, b *ssa.Block, position int) {
-	if v.Varying && v.Block != nil {
+	if v.Block != nil {
 		l.uses[v.ID] = append(l.uses[v.ID], use{b, position})
 	}
 }
@@ -95,7 +96,8 @@ func (l *liveness) of(v *ssa.Value) []stretch {
 			live = append(live, stretch{end - 1, end})
 		}
 	}
-	for work := l.uses[v.ID]; len(work) > 0; {
+	l.walks++
+	for work := slices.Clone(l.uses[v.ID]); len(work) > 0; {
 		u := work[len(work)-1]
 		work = work[:len(work)-1]
 		if u.block == v.Block {
@@ -103,8 +105,8 @@ func (l *liveness) of(v *ssa.Value) []stretch {
 			continue
 		}
 		live = append(live, stretch{l.blocks[u.block.Index].start, u.position + 1})
-		if l.liveIn[u.block.Index] != v {
-			l.liveIn[u.block.Index] = v
+		if l.liveIn[u.block.Index] != l.walks {
+			l.liveIn[u.block.Index] = l.walks
 			for _, from := range u.block.Predecessors {
 				work = append(work, use{from, l.blocks[from.Index].end - 1})
 			}
@@ -147,10 +149,30 @@ func (p *Program) allocate(g *ssa.Graph) {
 			}
 		}
 	}
+	for _, b := range g.Blocks {
+		if b.Loop != nil && b.Loop.Header == b {
+			p.coalesceCounters(l, b.Loop)
+		}
+	}
 	p.scan(slices.DeleteFunc(slices.Clone(webs), func(w *web) bool { return w == nil || w.merged != nil }))
 	for id, w := range webs {
 		if w != nil {
 			p.registers[id] = w.root().home
+		}
+	}
+}
+
+// coalesceCounters lets a uniform phi share a register with its next value. All lanes that stay in the loop compute that
+// together, and those that have left use copies.
+func (p *Program) coalesceCounters(l *liveness, loop *ssa.Loop) {
+	edge := slices.Index(loop.Header.Predecessors, loop.Latch)
+	for _, phi := range loop.Header.Phis {
+		next := phi.Args[edge]
+		if phi.Varying || next.Op != ssa.Compute || next.Block.Loop != loop || p.registers[next.ID].Size != 0 {
+			continue
+		}
+		if _, overlapped := join(slices.Concat(l.of(phi), l.of(next))); !overlapped {
+			p.registers[next.ID] = p.register(phi)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -26,31 +27,43 @@ func each(args []values, f func(x values) *ssa.Value) values {
 	return result
 }
 
-// apply is Graph.Apply that also takes halves, which it computes as wider numbers.
+// function finds an operation for a type, or else for the next wider floating-point type that has it.
+func function(name string, t alu.Type) *alu.Function {
+	f := alu.Find(name, t)
+	switch {
+	case f != nil || !t.IsFloat() || t == alu.Double:
+		return f
+	case name == "fma" || name == "mad":
+		// A float would round the result before the half does.
+		return function(name, alu.Double)
+	case t == alu.Float:
+		return cmp.Or(alu.Find(alu.Single+name, alu.Double), alu.Find(name, alu.Double))
+	}
+	return function(name, alu.Float)
+}
+
+// apply applies what function finds. A wider type's result, rounded, is far within the error that OpenCL allows.
 func (b *builder) apply(name string, t alu.Type, args ...*ssa.Value) *ssa.Value {
 	if name == "mad" && b.Unfused {
 		return b.apply(alu.Add, t, b.apply(alu.Multiply, t, args[0], args[1]), args[2])
 	}
-	wide := t
-	if t == alu.Half {
-		if wide = alu.Float; name == "fma" || name == "mad" {
-			wide = alu.Double
-		}
-		args = slices.Clone(args)
-		for i, arg := range args {
-			if arg.Size == t.Size() {
-				args[i] = b.convert(arg, t, wide, "")
-			}
-		}
-	}
-	f := alu.Find(name, wide)
-	if f == nil {
+	f := function(name, t)
+	switch {
+	case f == nil:
 		b.refuse("the operation %s on the type %s", name, t)
+	case f.Type.Size() == t.Size():
+		return b.Compute(f, args...)
 	}
-	if t == alu.Half && f.Result == wide {
-		return b.convert(b.Compute(f, args...), wide, t, "")
+	wide := slices.Clone(args)
+	for i, arg := range args {
+		if i == 0 || !f.TakesInt {
+			wide[i] = b.convert(arg, t, f.Type, "")
+		}
 	}
-	return b.Compute(f, args...)
+	if f.Result != f.Type {
+		return b.Compute(f, wide...)
+	}
+	return b.convert(b.Compute(f, wide...), f.Type, t, "")
 }
 
 var binaryOperations = map[string]string{

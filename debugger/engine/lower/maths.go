@@ -64,8 +64,15 @@ var floatFormulas = map[string]formula{
 	"divide":   func(a arithmetic, x values) *ssa.Value { return a.do(alu.Divide, x[0], x[1]) },
 	"recip":    func(a arithmetic, x values) *ssa.Value { return a.do(alu.Divide, a.number(1), x[0]) },
 	"rsqrt":    func(a arithmetic, x values) *ssa.Value { return a.do(alu.Divide, a.number(1), a.do("sqrt", x[0])) },
-	"degrees":  func(a arithmetic, x values) *ssa.Value { return a.do(alu.Multiply, x[0], a.number(180/math.Pi)) },
-	"radians":  func(a arithmetic, x values) *ssa.Value { return a.do(alu.Multiply, x[0], a.number(math.Pi/180)) },
+	"exp":      power("exp", math.Log2E), "exp10": power("exp10", math.Ln10/math.Ln2),
+	"log": logarithm("log", math.Ln2), "log10": logarithm("log10", math.Ln2/math.Ln10),
+	"pown": func(a arithmetic, x values) *ssa.Value {
+		return a.viaSingle("pown", x, func(wide arithmetic, base *ssa.Value) *ssa.Value {
+			return wide.do(alu.Single+"pow", base, a.convert(x[1], alu.Int, wide.t, ""))
+		})
+	},
+	"degrees": func(a arithmetic, x values) *ssa.Value { return a.do(alu.Multiply, x[0], a.number(180/math.Pi)) },
+	"radians": func(a arithmetic, x values) *ssa.Value { return a.do(alu.Multiply, x[0], a.number(math.Pi/180)) },
 	"mix": func(a arithmetic, x values) *ssa.Value {
 		return a.do("mad", a.do(alu.Subtract, x[1], x[0]), x[2], x[0])
 	},
@@ -86,6 +93,31 @@ var floatFormulas = map[string]formula{
 	},
 }
 
+// viaSingle applies the function of that name to doubles. For narrower types it takes a quicker way through doubles.
+func (a arithmetic) viaSingle(name string, x values, quicker func(wide arithmetic, first *ssa.Value) *ssa.Value) *ssa.Value {
+	if a.t == alu.Double {
+		return a.do(name, x...)
+	}
+	wide, first := a.widened(x[:1])
+	return a.convert(quicker(wide, first[0]), wide.t, a.t, "")
+}
+
+func power(name string, log2OfBase float64) formula {
+	return func(a arithmetic, x values) *ssa.Value {
+		return a.viaSingle(name, x, func(wide arithmetic, x *ssa.Value) *ssa.Value {
+			return wide.do(alu.Single+"exp2", wide.do(alu.Multiply, x, wide.number(log2OfBase)))
+		})
+	}
+}
+
+func logarithm(name string, logOf2 float64) formula {
+	return func(a arithmetic, x values) *ssa.Value {
+		return a.viaSingle(name, x, func(wide arithmetic, x *ssa.Value) *ssa.Value {
+			return wide.do(alu.Multiply, wide.do(alu.Single+"log2", x), wide.number(logOf2))
+		})
+	}
+}
+
 var integerFormulas = map[string]formula{
 	"abs":      func(a arithmetic, x values) *ssa.Value { return a.difference(x[0], a.Constant(x[0].Size, 0)) },
 	"abs_diff": func(a arithmetic, x values) *ssa.Value { return a.difference(x[0], x[1]) },
@@ -94,6 +126,21 @@ var integerFormulas = map[string]formula{
 	},
 	"rhadd": func(a arithmetic, x values) *ssa.Value {
 		return a.do(alu.Subtract, a.do(alu.Or, x...), a.halfOfUnshared(x))
+	},
+	"add_sat": func(a arithmetic, x values) *ssa.Value {
+		if !a.t.IsSigned() {
+			return a.do(alu.Add, x[0], a.do("min", x[1], a.With(alu.Xor, x[0], a.t.Ones())))
+		}
+		lowest, highest, zero := a.limits()
+		return a.do(alu.Add, x[0], a.clamp(x[1], a.do(alu.Subtract, lowest, a.do("min", x[0], zero)), a.do(alu.Subtract, highest, a.do("max", x[0], zero))))
+	},
+	"sub_sat": func(a arithmetic, x values) *ssa.Value {
+		if !a.t.IsSigned() {
+			return a.do(alu.Subtract, x[0], a.do("min", x...))
+		}
+		lowest, highest, zero := a.limits()
+		minusOne := a.With(alu.Subtract, zero, 1)
+		return a.do(alu.Subtract, x[0], a.clamp(x[1], a.do(alu.Subtract, a.do("max", x[0], minusOne), highest), a.do(alu.Subtract, a.do("min", x[0], minusOne), lowest)))
 	},
 	"mad_hi":   func(a arithmetic, x values) *ssa.Value { return a.do(alu.Add, a.do("mul_hi", x[0], x[1]), x[2]) },
 	"mul24":    func(a arithmetic, x values) *ssa.Value { return a.do(alu.Multiply, x...) },
@@ -126,6 +173,11 @@ var integerFormulas = map[string]formula{
 	},
 }
 
+func (a arithmetic) limits() (lowest, highest, zero *ssa.Value) {
+	low, high := a.t.Limits()
+	return a.Constant(a.t.Size(), low), a.Constant(a.t.Size(), high), a.Constant(a.t.Size(), 0)
+}
+
 func (a arithmetic) difference(x, y *ssa.Value) *ssa.Value {
 	return a.do(alu.Subtract, a.do("max", x, y), a.do("min", x, y))
 }
@@ -152,7 +204,7 @@ func (c *call) elementwise() (values, bool) {
 		f = floatFormulas[name]
 	case !c.t.IsFloat() && integerFormulas[name] != nil:
 		f = integerFormulas[name]
-	case name != "frexp" && (alu.Find(name, c.t) != nil || c.t == alu.Half && alu.Find(name, alu.Float) != nil):
+	case name != "frexp" && function(name, c.t) != nil:
 		f = named(name)
 	default:
 		return nil, false

@@ -115,6 +115,10 @@ func (g *Graph) selectAddresses() {
 			if access := v.Access(); access != nil && access.Region != nil {
 				parts := addressParts{block: b, region: access.Region}
 				parts.addPointer(v.Args[0], maxAddressDepth)
+				if len(parts.varying) == 0 && len(parts.uniform) > 0 {
+					last := len(parts.uniform) - 1
+					parts.varying, parts.uniform = parts.uniform[last:], parts.uniform[:last]
+				}
 				v.Args[0] = g.index(parts.varying, access)
 				v.Args[1] = g.With(alu.Add, g.sum(parts.uniform, 0), parts.constant)
 			}
@@ -140,10 +144,10 @@ func (p *addressParts) add(v *Value, scale uint64, depth int) {
 	switch {
 	case v.Op == Constant:
 		p.constant += v.Bits * scale
-	case !p.block.varies(v):
-		p.uniform = append(p.uniform, term{v, scale})
 	case integer && v.Is(alu.Multiply) && v.Args[1].Op == Constant:
 		p.add(v.Args[0], scale*v.Args[1].Bits, depth-1)
+	case !p.block.varies(v):
+		p.uniform = append(p.uniform, term{v, scale})
 	case integer && v.Is(alu.Add) && p.block.varies(v.Args[0]) != p.block.varies(v.Args[1]):
 		p.add(v.Args[0], scale, depth-1)
 		p.add(v.Args[1], scale, depth-1)

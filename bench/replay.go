@@ -1,0 +1,83 @@
+package main
+
+import (
+	"fmt"
+	"log"
+	"math"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+
+	"clscope/internal/testbed"
+)
+
+// workload is a kernel of kernels.cl, whose work grows as a power of its size.
+type workload struct {
+	kernel     string
+	dimensions int
+	power      float64
+	// Oclgrind gets the small size and clscope the large one, so that each takes about a second.
+	small, large int
+	group        int
+}
+
+var workloads = []workload{
+	{"matmul", 2, 3, 96, 768, 16}, {"reduce", 1, 1, 1 << 17, 1 << 23, 256}, {"stencil", 2, 2, 256, 3072, 16},
+	{"nbody", 1, 2, 1024, 1 << 14, 256}, {"mandelbrot", 2, 2, 192, 2048, 16}, {"histogram", 1, 1, 1 << 19, 1 << 23, 256},
+	{"hash", 1, 1, 1 << 15, 1 << 23, 256}, {"median", 1, 1, 1 << 14, 1 << 22, 256}, {"rays", 2, 2, 128, 3072, 16},
+	{"collatz", 1, 1, 1 << 14, 1 << 21, 256}, {"chase", 1, 1, 1 << 16, 1 << 22, 256}, {"waves", 1, 1, 1 << 16, 1 << 22, 256},
+	{"scan", 1, 1, 1 << 18, 1 << 23, 4},
+}
+
+func (w workload) command(program string, size int) []string {
+	return []string{program, testbed.Root("bench", "workloads", "kernels.cl"), w.kernel, strconv.Itoa(w.dimensions), strconv.Itoa(size), strconv.Itoa(w.group)}
+}
+
+// rivalry is a way to check kernels, and Oclgrind's way to do the same.
+type rivalry struct {
+	checks   string
+	oclgrind []string
+	// The targets are for the geometric mean of the ratios, for each ratio, and for memory in times the buffers' size.
+	mean, each, memory float64
+}
+
+func (b *bench) replay() { b.raceOclgrind(rivalry{"bounds", nil, 40, 15, 3}) }
+
+// raceOclgrind compares, for each unit of work, all the time that a check adds to a program with Oclgrind's time in the kernel.
+func (b *bench) raceOclgrind(r rivalry) {
+	const rounds = 3
+	if _, err := exec.LookPath("oclgrind"); err != nil {
+		fmt.Println("oclgrind is not on PATH, so there is nothing to compare with.")
+		return
+	}
+	program := b.compile("kernels")
+	checker := tracer{"clscope", []string{clscope, "check", "--checks", r.checks, "-o", b.path("trace"), "--"}}
+	oclgrind := tracer{"oclgrind", append([]string{"oclgrind"}, r.oclgrind...)}
+	var ratios, memories []float64
+	fmt.Printf("%-11s %9s %9s %9s %9s %7s %8s %8s\n", "kernel", "size", "Oclgrind", "size", "added", "ratio", "buffers", "memory")
+	for _, w := range workloads {
+		theirs := figures(b.compare([]tracer{oclgrind}, rounds, w.command(program, w.small))[0], "seconds")[0]
+		runs := b.compare([]tracer{b.tracers[alone], checker}, rounds, w.command(program, w.large))[0]
+		last := runs[ours][rounds-1]
+		if !strings.Contains(last.Stderr, "match") && !strings.Contains(last.Stderr, "close") {
+			log.Panicf("the replay of %s does not agree with the device:\n%s", w.kernel, last.Stderr)
+		}
+		added := medianSeconds(runs[ours]) - medianSeconds(runs[alone])
+		ratios = append(ratios, theirs*math.Pow(float64(w.large)/float64(w.small), w.power)/added)
+		// There are three buffers of four floats for each work-item. The peak is that of clscope or of the program.
+		buffers := 3 * 16 * math.Pow(float64(w.large), float64(w.dimensions))
+		if buffers > 100e6 {
+			memories = append(memories, float64(last.PeakMemory)/buffers)
+		}
+		fmt.Printf("%-11s %9d %8.2fs %9d %8.2fs %6.0fx %5.0f MB %5d MB\n", w.kernel, w.small, theirs, w.large, added, ratios[len(ratios)-1], buffers/1e6, last.PeakMemory/1e6)
+	}
+	mean := 1.0
+	for _, ratio := range ratios {
+		mean *= math.Pow(ratio, 1/float64(len(ratios)))
+	}
+	fmt.Printf("geometric mean %.0fx (target %gx: %s), lowest %.0fx (target %gx: %s)\n",
+		mean, r.mean, verdict(mean >= r.mean), slices.Min(ratios), r.each, verdict(slices.Min(ratios) >= r.each))
+	// Smaller buffers are dwarfed by the driver's compiler.
+	fmt.Printf("memory at most %.1f times the buffers' size, where that is over 100 MB (target %g: %s)\n", slices.Max(memories), r.memory, verdict(slices.Max(memories) <= r.memory))
+}
