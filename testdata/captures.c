@@ -112,7 +112,7 @@ SCENARIO(aliases) {
 SCENARIO(past_sub_buffer) {
     struct rig r = set_up();
     cl_mem part = clCreateSubBuffer(r.buffer, 0, CL_BUFFER_CREATE_TYPE_REGION, &(cl_buffer_region){0, BYTES / 2}, NULL);
-    cl_kernel kernel = build_kernel(&r, "kernel void shift(global int *a, global int *whole) { a[get_global_id(0) + 1] = 3; }", "shift");
+    cl_kernel kernel = build_kernel(&r, "kernel void shift(global int *a, global int *whole) { a[get_global_id(0) + 1] = whole[63] + 3; }", "shift");
     SET(kernel, 0, part);
     SET(kernel, 1, r.buffer);
     launch(&r, kernel, ITEMS / 2);

@@ -51,6 +51,7 @@ func TestNeverAFinding(t *testing.T) {
 
 func TestSubBufferHasBoundsOfItsOwn(t *testing.T) {
 	checked := check(t, pocl, scenario(t, "past_sub_buffer")...).expect(t, 1, "map[differs:1]")
+	contains(t, checked.Replays[0].Reason, "faults can explain")
 	contains(t, checked.Findings[0].Message, "a[32]", "has 32 elements")
 }
 

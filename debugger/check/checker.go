@@ -69,6 +69,20 @@ type checkedProgram struct {
 	program *engine.Program
 }
 
+// Examine implements mirror.Program. A capture that was asked for omits nothing, in case its source is changed.
+func (p checkedProgram) Examine(d *capture.Dispatch) (omitted []uint64, err error) {
+	k, err := p.program.Kernel(d.Kernel)
+	if err != nil || p.options.keepsAll() {
+		return nil, p.inUsersTerms(d, err)
+	}
+	for i, parameter := range k.Parameters {
+		if parameter.Unused {
+			omitted = append(omitted, uint64(i))
+		}
+	}
+	return omitted, nil
+}
+
 // Plan implements mirror.Program.
 func (p checkedProgram) Plan(d *capture.Dispatch, instance *mirror.Instance) (mirror.Plan, error) {
 	k, err := p.kernelFor(p.program, d)

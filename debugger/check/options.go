@@ -46,6 +46,8 @@ func (o Options) Validate() error {
 	return nil
 }
 
+func (o Options) keepsAll() bool { return o.Keep || len(o.Dispatches) > 0 }
+
 func (o Options) chooses(number uint64, kernel string) bool {
 	return (len(o.Kernels) == 0 || slices.Contains(o.Kernels, kernel)) &&
 		(len(o.Dispatches) == 0 || slices.ContainsFunc(o.Dispatches, func(n Numbers) bool { return n.First <= number && number <= n.Last }))

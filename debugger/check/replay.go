@@ -182,7 +182,13 @@ func (r *replay) search(ctx context.Context) (attempt, error) {
 	return first, nil
 }
 
-func (r *replay) judge(ctx context.Context) outcome {
+func (r *replay) judge(ctx context.Context) (o outcome) {
+	// A held dispatch still has to reach the device.
+	defer func() {
+		if failure := recover(); failure != nil {
+			o = outcome{verdict: session.Skipped, reason: fmt.Sprintf("clscope failed: %v", failure), telling: true}
+		}
+	}()
 	r.started = time.Now()
 	r.current.Store(r)
 	defer r.current.Store(nil)
@@ -192,7 +198,7 @@ func (r *replay) judge(ctx context.Context) outcome {
 		return outcome{verdict: session.Skipped, reason: err.Error(), findings: a.findings, telling: !errors.Is(err, errVariables)}
 	}
 	r.file.Range.Local, r.variables = a.local, a.variables
-	o := r.verdictOn(a)
+	o = r.verdictOn(a)
 	o.findings = a.findings
 	return o
 }

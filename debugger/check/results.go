@@ -77,9 +77,8 @@ func (c *Checker) showsSomethingNew(kernel string, o outcome) bool {
 
 // keep returns the capture's path from the session's folder, or "" if it is not kept.
 func (c *Checker) keep(file *capture.File, o outcome) string {
-	asked := c.options.Keep || len(c.options.Dispatches) > 0
 	fits := c.keptFiles == 0 || (c.keptFiles < maxKeptFiles && c.keptBytes+file.Size <= maxKeptBytes)
-	if !asked && (!fits || !c.showsSomethingNew(file.Kernel, o)) {
+	if !c.options.keepsAll() && (!fits || !c.showsSomethingNew(file.Kernel, o)) {
 		return ""
 	}
 	name := strings.Map(func(r rune) rune {

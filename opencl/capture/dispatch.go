@@ -42,6 +42,8 @@ type Argument struct {
 	Value   []byte   `json:"value,omitempty"`
 	Memory  *View    `json:"memory,omitempty"`
 	Sampler *Sampler `json:"sampler,omitempty"`
+	// Omitted marks a buffer that the kernel does not use, which has no Memory for that reason.
+	Omitted bool `json:"omitted,omitempty"`
 }
 
 // Access says what kernels may do with a memory object, by its flags.

@@ -185,7 +185,7 @@ func (f *File) Map() error {
 		return errCut
 	}
 	f.Size = uint64(info.Size())
-	if f.mapping, err = unix.Mmap(int(file.Fd()), 0, int(f.Size), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_NORESERVE); err != nil {
+	if f.mapping, err = unix.Mmap(int(file.Fd()), 0, int(f.Size), writable, unix.MAP_PRIVATE|unix.MAP_NORESERVE); err != nil {
 		return fmt.Errorf("mapping %s: %w", f.Path, err)
 	}
 	return nil

@@ -10,8 +10,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/google/renameio/v2"
-
 	"clscope/opencl/agent"
 	"clscope/opencl/api"
 )
@@ -26,11 +24,12 @@ func newBinaryStore(cacheDir string) binaryStore {
 	return binaryStore(filepath.Join(cacheDir, "sources-1"))
 }
 
+// writeToCache need not be atomic: the program may be waiting, and what is half written does not parse.
 func writeToCache(path string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	return renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(filepath.Dir(path)))
+	return os.WriteFile(path, data, 0o600)
 }
 
 func (s binaryStore) path(binary []byte) string {
@@ -48,10 +47,12 @@ func (s binaryStore) load(binary []byte) *recipe {
 
 // store does what it can: a binary that it fails to remember is explained when it is met again.
 func (s binaryStore) store(binary []byte, r *recipe) {
-	text, err := json.Marshal(r)
-	if err != nil || writeToCache(s.path(binary), text) != nil {
-		return
+	if text, err := json.Marshal(r); err == nil {
+		_ = writeToCache(s.path(binary), text)
 	}
+}
+
+func (s binaryStore) trim() {
 	entries, _ := os.ReadDir(string(s))
 	var files []fs.FileInfo
 	for _, entry := range entries {
@@ -84,6 +85,7 @@ func (p *process) storeBinaries(c *agent.Call) {
 	for i, binary := range readBinaries(c, c.Words("param_value"), sizes[:min(len(sizes), len(devices))]) {
 		if r := p.bestRecipe(handle, devices[i]); len(binary) > 0 && r.missing == nil {
 			p.binaries.store(binary, r)
+			p.stored.Store(true)
 		}
 	}
 }

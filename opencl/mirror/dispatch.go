@@ -123,6 +123,11 @@ func (d *dispatch) prepare() (_ *pending, err error) {
 	if err := d.readRange(device); err != nil {
 		return nil, err
 	}
+	omitted, err := b.loaded.Examine(&d.Dispatch)
+	if err != nil {
+		return nil, err
+	}
+	d.kernel.omit(omitted)
 	if d.reach, err = d.reachOf(d.kernel); err != nil {
 		return nil, err
 	}

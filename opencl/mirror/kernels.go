@@ -71,6 +71,15 @@ func (p *process) readArgument(c *agent.Call) (a argument) {
 	return a
 }
 
+func (k kernel) omit(indices []uint64) {
+	for _, i := range indices {
+		if a := k.arguments[i]; a.object != nil && a.object.image == nil {
+			a.object, a.Omitted = nil, true
+			k.arguments[i] = a
+		}
+	}
+}
+
 // kernelAt returns a copy of a kernel as it is now, or false for one whose making was not seen.
 func (p *process) kernelAt(c *agent.Call, handle uint64) (kernel, bool) {
 	p.mu.Lock()

@@ -6,6 +6,7 @@ import (
 	"context"
 	"runtime"
 	"sync"
+	"sync/atomic"
 
 	"clscope/opencl/agent"
 	"clscope/opencl/api"
@@ -25,6 +26,9 @@ type Client interface {
 
 // Program is a program that a Client has loaded.
 type Program interface {
+	// Examine gets a dispatch that has only its kernel and program. It says why that cannot be replayed,
+	// or else which arguments are buffers that can be left out of the capture.
+	Examine(dispatch *capture.Dispatch) (omitted []uint64, err error)
 	// Plan gets a dispatch that has no contents yet, and chooses its local size if that is to be guessed.
 	// Dispatches of one program object have the same instance, and share its variables.
 	Plan(dispatch *capture.Dispatch, instance *Instance) (Plan, error)
@@ -79,6 +83,7 @@ type Mirror struct {
 	Options
 	ctx      context.Context
 	binaries binaryStore
+	stored   atomic.Bool
 	spool    *spool
 	// compiling has an element for each clang that runs.
 	compiling     chan struct{}
@@ -117,6 +122,9 @@ func (m *Mirror) Level() agent.Level {
 func (m *Mirror) Finish() {
 	m.endCompiling()
 	m.compilations.Wait()
+	if m.stored.Load() {
+		m.binaries.trim()
+	}
 	if m.spool != nil {
 		m.spool.finish()
 	}

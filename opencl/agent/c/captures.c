@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "aside.h"
 #include "commands.h"
 #include "held.h"
 #include "standins.h"
@@ -233,7 +234,7 @@ static struct outcome run_captured(struct capture *capture, const struct launch 
 }
 
 int32_t captures_dispatch(int conversation, const struct order *order, const struct launch *launch) {
-    int saved_errno = errno;
+    struct aside aside = aside_begin();
     captures_collect();
     bool planned = order->words[3];
     struct capture *capture = planned ? receive_plan(conversation, order) : NULL;
@@ -246,6 +247,6 @@ int32_t captures_dispatch(int conversation, const struct order *order, const str
     // The owner hangs up once it has taken this in, which keeps a thread's dispatches in order there.
     if (tell_answer(conversation, &outcome, sizeof outcome)) tell_receive(conversation, &(char){0}, 1);
     close(conversation);
-    errno = saved_errno;
+    aside_end(aside);
     return outcome.status;
 }

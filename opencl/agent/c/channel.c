@@ -52,7 +52,10 @@ bool channel_send_packet(const struct msghdr *packet) {
 // Returns false once the owner is gone.
 static bool obey_next(int timeout_ms) {
     struct pollfd waiting = {.fd = channel, .events = POLLIN};
-    if (poll(&waiting, 1, timeout_ms) <= 0) return channel_is_ours();
+    if (poll(&waiting, 1, timeout_ms) <= 0) {
+        held_look_after(false);
+        return channel_is_ours();
+    }
     static struct {
         struct message head;
         char text[MAX_PRINTED];
@@ -89,7 +92,7 @@ static bool is_last_thread(void) {
 
 static void *listen_to_owner(void *unused) {
     prctl(PR_SET_NAME, "clscope-agent");
-    while (obey_next(LONELINESS_CHECK_MS) && !is_last_thread()) held_look_after(false);
+    while (obey_next(LONELINESS_CHECK_MS) && !is_last_thread()) continue;
     control_clear(PAUSED);
     STORE(tell_level, TELL_NOTHING);
     held_release_all();

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "aside.h"
 #include "callbacks.h"
 #include "captures.h"
 #include "channel.h"
@@ -93,16 +94,14 @@ static void start(void) {
 }
 
 void control_start(void) {
-    int saved_errno = errno, cancel_state;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    struct aside aside = aside_begin();
     pthread_mutex_lock(&starting);
     if (control_has(NOT_STARTED)) {
         start();
         control_clear(NOT_STARTED);
     }
     pthread_mutex_unlock(&starting);
-    pthread_setcancelstate(cancel_state, NULL);
-    errno = saved_errno;
+    aside_end(aside);
 }
 
 bool control_lists(uint32_t function) {

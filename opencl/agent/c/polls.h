@@ -3,6 +3,7 @@
 
 #include "call.h"
 #include "commands.h"
+#include "standins.h"
 
 static inline bool polls_is_poll(uint32_t query, size_t room, const void *value) {
     return query == CL_EVENT_COMMAND_EXECUTION_STATUS && room >= sizeof(cl_int) && value;
@@ -12,7 +13,8 @@ static inline bool polls_is_poll(uint32_t query, size_t room, const void *value)
 // If the answer differs, call->kind stays set and the wrapper records the call, which began at call->time.
 static inline bool polls_repeat(struct call *call, entry_point real, void *event, size_t room, void *value, size_t *size, int32_t *status) {
     const uint8_t *end = self.at;
-    if (call->kind != RECORD_ENTER || self.poll.end != end || self.poll.event != event || self.limit - end < RECORD_ROOM) return false;
+    if (call->kind != RECORD_ENTER || self.poll.end != end || self.poll.event != event || self.limit - end < RECORD_ROOM || unlikely(LOAD(standins_count)))
+        return false;
     struct chunk_header *chunk = self.chunk;
     if (!self.polling) {
         self.polling = true;

@@ -13,6 +13,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "aside.h"
 #include "control.h"
 
 #ifndef MADV_POPULATE_WRITE
@@ -187,8 +188,7 @@ static struct chunk_header *discard_records(int error) {
 }
 
 uint8_t *stream_make_room(const uint8_t *at, size_t room) {
-    int saved_errno = errno, cancel_state;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    struct aside aside = aside_begin();
     size_t written = (size_t)(at - self.at);
     struct chunk_header *chunk = header && !control_has(STOPPED) ? append_chunk(written + room) : NULL;
     size_t size = chunk ? chunk->size : SCRATCH_SIZE;
@@ -200,8 +200,7 @@ uint8_t *stream_make_room(const uint8_t *at, size_t room) {
     self.at = start;
     self.limit = (uint8_t *)chunk + size;
     if (thread_exit_made) pthread_setspecific(thread_exit, &self);
-    pthread_setcancelstate(cancel_state, NULL);
-    errno = saved_errno;
+    aside_end(aside);
     return start + written;
 }
 

@@ -2,10 +2,10 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "aside.h"
 #include "channel.h"
 #include "memory.h"
 
@@ -23,13 +23,11 @@ struct told_header {
 
 bool tell_wait(int socket, short events) {
     struct pollfd owner = {.fd = socket, .events = events};
-    int cancel_state, ready = 0;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    int ready = 0;
     while (ready <= 0 && LOAD(tell_level) != TELL_NOTHING) {
         ready = poll(&owner, 1, ANSWER_TIMEOUT_MS);
         if (ready < 0 ? errno != EINTR : !ready && LOAD(tell_level) != TELL_ALL) STORE(tell_level, TELL_NOTHING);
     }
-    pthread_setcancelstate(cancel_state, NULL);
     return ready > 0;
 }
 
@@ -57,9 +55,9 @@ static bool send_call(const struct told *call, int passed) {
 }
 
 void tell_note(const struct told *call) {
-    int saved_errno = errno;
+    struct aside aside = aside_begin();
     send_call(call, -1);
-    errno = saved_errno;
+    aside_end(aside);
 }
 
 static bool transfer(int conversation, char *bytes, size_t size, short direction) {
@@ -109,23 +107,25 @@ static bool answer(int conversation, const struct order *order) {
 }
 
 int tell_for_order(const struct told *call, struct order *order) {
-    int saved_errno = errno, ends[2] = {-1, -1};
+    struct aside aside = aside_begin();
+    int ends[2] = {-1, -1};
     bool talking = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends) == 0 && send_call(call, ends[1]);
     // Without a descriptor to spare, the owner at least learns of the call.
     if (ends[1] < 0) send_call(call, -1);
     if (ends[1] >= 0) close(ends[1]);
     while (talking && (talking = tell_receive(ends[0], order, sizeof *order)) && order->kind < ORDER_REFUSE) talking = answer(ends[0], order);
     if (!talking && ends[0] >= 0) close(ends[0]);
-    errno = saved_errno;
+    aside_end(aside);
     return talking ? ends[0] : -1;
 }
 
 uint32_t tell_and_answer(const struct told *call) {
     struct order order;
+    struct aside aside = aside_begin();
     int conversation = tell_for_order(call, &order);
-    if (conversation < 0) return 0;
-    close(conversation);
-    return order.kind;
+    if (conversation >= 0) close(conversation);
+    aside_end(aside);
+    return conversation >= 0 ? order.kind : 0;
 }
 
 void *tell_refuse_binaries(uint32_t count, int32_t *statuses, int32_t *status) {
