@@ -217,21 +217,25 @@ SCENARIO(shared_memory) {
     cl_kernel kernel = build_kernel(&r,
         "typedef struct node { global struct node *next; long value; } node;\n"
         "kernel void walk(global node *nodes) { global node *n = nodes + get_global_id(0); n->next->value += n->value + nodes[-1].value; }\n", "walk");
-    struct node { struct node *next; cl_long value; } *blocks[3];
-    for (int b = 0; b < 3; b++) {
-        blocks[b] = clSVMAlloc(r.context, CL_MEM_READ_WRITE, ITEMS * sizeof **blocks, 0);
+    struct node { struct node *next; cl_long value; } *blocks[4];
+    for (int b = 0; b < 4; b++) {
+        // The last two are large enough to go back to the system when they are freed.
+        blocks[b] = clSVMAlloc(r.context, CL_MEM_READ_WRITE, b < 2 ? ITEMS * sizeof **blocks : 33 << 20, 0);
         MUST(clEnqueueSVMMap(r.queue, CL_TRUE, CL_MAP_WRITE, blocks[b], ITEMS * sizeof **blocks, 0, NULL, NULL));
     }
-    for (int b = 0; b < 3; b++) {
+    for (int b = 0; b < 4; b++) {
         for (int i = 0; i < ITEMS; i++) blocks[b][i] = (struct node){&blocks[1][ITEMS - 1 - i], 100 * b + i};
         MUST(clEnqueueSVMUnmap(r.queue, blocks[b], 0, NULL, NULL));
     }
     MUST(clSetKernelArgSVMPointer(kernel, 0, blocks[0] + 16));
     cl_event gate = clCreateUserEvent(r.context, NULL);
     MUST(clFinish(r.queue));
-    // The first dispatch is not told of the block that it reaches, and the program frees another meanwhile.
+    // The first dispatch is not told of the block that it reaches, and the program frees others meanwhile.
     MUST(clEnqueueNDRangeKernel(r.queue, kernel, 1, NULL, &(size_t){16}, &(size_t){8}, 1, &gate, NULL));
     clSVMFree(r.context, blocks[2]);
+    cl_command_queue other = new_queue(&r, 0);
+    MUST(clEnqueueSVMFree(other, 1, (void **)&blocks[3], NULL, NULL, 0, NULL, NULL));
+    MUST(clFinish(other));
     MUST(clSetUserEventStatus(gate, CL_COMPLETE));
     MUST(clSetKernelExecInfo(kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS, sizeof *blocks, &blocks[1]));
     launch(&r, kernel, 16);
@@ -344,7 +348,9 @@ SCENARIO(refused_dispatches) {
 
 SCENARIO(never_waits) {
     struct rig r = set_up();
-    bump(&r, 5);
+    bump(&r, 1);
+    result(&r);
+    bump(&r, 4);
 }
 
 static void *bump_alone(void *shared) {
@@ -365,6 +371,21 @@ SCENARIO(threads) {
         pthread_join(made[i], &value);
         printf("%d\n", (int)(intptr_t)value);
     }
+}
+
+static void *bump_for_ever(void *shared) {
+    for (;;) bump(shared, 1);
+    return NULL;
+}
+
+SCENARIO(exits_beside_a_busy_thread) {
+    static struct rig r;
+    r = set_up();
+    bump(&r, 1);
+    result(&r);
+    pthread_t thread;
+    pthread_create(&thread, NULL, bump_for_ever, &r);
+    usleep(100000);
 }
 
 static cl_program from_source(const struct rig *r, const char *source) { return clCreateProgramWithSource(r->context, 1, &source, NULL, NULL); }
@@ -457,4 +478,4 @@ SCENARIO(file) {
 MAIN(ENTRY(arguments_of_all_kinds), ENTRY(aliases), ENTRY(inaccessible), ENTRY(released_at_once), ENTRY(images), ENTRY(shared_memory),
      ENTRY(user_event_set_later), ENTRY(user_event_cancelled), ENTRY(enqueue_in_callback), ENTRY(other_queue_unflushed), ENTRY(out_of_order),
      ENTRY(event_queries), ENTRY(refused_dispatches), ENTRY(never_waits), ENTRY(threads), ENTRY(compiled_and_linked), ENTRY(cached_binary),
-     ENTRY(partly_written), ENTRY(past_sub_buffer), ENTRY(language_version), ENTRY(variables), ENTRY(file))
+     ENTRY(exits_beside_a_busy_thread), ENTRY(partly_written), ENTRY(past_sub_buffer), ENTRY(language_version), ENTRY(variables), ENTRY(file))

@@ -98,6 +98,11 @@ func TestFullSpoolDoesNotDeadlock(t *testing.T) {
 	})
 }
 
+func TestExitWaitsOnlyForTheCapturesSoFar(t *testing.T) {
+	checked := check(t, rusticl, scenario(t, "exits_beside_a_busy_thread")...)
+	contains(t, fmt.Sprint(checked.Code, " ", checked.verdicts()), "0 map[match:")
+}
+
 func TestEventOfACapturedKernelHasItsTimes(t *testing.T) {
 	checked := check(t, pocl, scenario(t, "event_queries")...)
 	contains(t, checked.Stderr, fmt.Sprintf("took %d ns", checked.kernel("bump").Total))

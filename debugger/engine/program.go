@@ -84,6 +84,8 @@ type Parameter struct {
 	Space ir.Space
 	// MayWrite is false if the engine never writes through the parameter, whatever the kernel does.
 	MayWrite bool
+	// Unused is set for a pointer whose value makes no difference, so that it needs no memory.
+	Unused bool
 }
 
 // Kernel prepares a kernel. If it holds what the engine cannot run, the error is an *Unsupported.
@@ -100,6 +102,7 @@ func (p *Program) Kernel(name string) (*Kernel, error) {
 		parameter := Parameter{Parameter: lowered}
 		if lowered.Kind == lower.Pointer || lowered.Kind == lower.Image {
 			parameter.Space, parameter.MayWrite = lowered.Region.Space, lowered.Region.Written
+			parameter.Unused = lowered.Kind == lower.Pointer && !v.used[lowered.Region]
 		}
 		k.Parameters = append(k.Parameters, parameter)
 	}

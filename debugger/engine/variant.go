@@ -28,6 +28,7 @@ type variant struct {
 	// regions are those that need memory, and indices holds their positions.
 	regions []*ssa.Region
 	indices map[*ssa.Region]int
+	used    map[*ssa.Region]bool
 	// numbered holds those positions by the number in a pointer, counted from 1.
 	numbered []int32
 	// privateOffsets place the private regions in each work-item's privateSize bytes.
@@ -59,6 +60,7 @@ func newVariant(k *lower.Kernel) (*variant, error) {
 		indices: map[*ssa.Region]int{}, privateOffsets: map[*ssa.Region]uint64{}, numbered: make([]int32, k.FirstFreeRegion),
 	}
 	used := map[*ssa.Region]bool{}
+	v.used = used
 	for _, preset := range v.Presets {
 		if region, ok := preset.Value.Detail.(*ssa.Region); ok {
 			used[region] = true

@@ -2,10 +2,12 @@ package agent
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"io"
 	"os"
+	"slices"
 
 	"clscope/opencl/api"
 )
@@ -14,6 +16,7 @@ import (
 const (
 	MaxToldParams = 16
 	MaxToldData   = 16 << 10 // of one parameter
+	MaxNotes      = 64 << 10 // that wait to be sent
 	MaxAnswer     = 1 << 30
 )
 
@@ -52,23 +55,24 @@ type toldHeader struct {
 
 var errMalformed = errors.New("the agent's message is malformed")
 
-func decodeCall(packet []byte) (*Call, error) {
+// decodeCall also returns the rest of the packet. The call has a copy of its data.
+func decodeCall(packet []byte) (*Call, []byte, error) {
 	var h toldHeader
 	size, err := binary.Decode(packet, binary.LittleEndian, &h)
 	function := api.ByID(api.FunctionID(h.Function))
 	if err != nil || function == nil || (h.WordSize != 4 && h.WordSize != 8) {
-		return nil, errMalformed
+		return nil, nil, errMalformed
 	}
 	c := &Call{Function: function, WordSize: int(h.WordSize), Returned: h.Returned != 0, Status: int32(h.Status), Result: h.Result, words: h.Words}
-	rest := append([]byte(nil), packet[size:]...)
+	rest := packet[size:]
 	for i, size := range h.Sizes {
 		if int(size) > len(rest) {
-			return nil, errMalformed
+			return nil, nil, errMalformed
 		} else if size > 0 {
-			c.data[i], rest = rest[:size:size], rest[size:]
+			c.data[i], rest = bytes.Clone(rest[:size]), rest[size:]
 		}
 	}
-	return c, nil
+	return c, rest, nil
 }
 
 // Word returns the value of the first parameter that has one of the names, or 0 if there is none.
@@ -92,8 +96,10 @@ func (c *Call) Words(names ...string) []uint64 { return api.Numbers(c.Data(names
 
 // Question is an order that the agent answers with bytes.
 type Question struct {
-	Kind, Function, Count, _ uint32
-	Words                    [5]uint64
+	Kind, Function, Count uint32
+	// More is 1 where another question follows, so that the answers come in one piece.
+	More  uint32
+	Words [5]uint64
 }
 
 // Query asks a clGet*Info function. The objects are its parameters before the query.
@@ -131,15 +137,21 @@ func (a Answer) Number() uint64 {
 func (c *Call) Ask(questions ...Question) []Answer {
 	// More might fill the socket, whose other end is busy answering.
 	const atOnce = 256
-	answers := make([]Answer, len(questions))
-	for i := range answers {
+	answers := make([]Answer, 0, len(questions))
+	for batch := range slices.Chunk(questions, atOnce) {
+		for i := range len(batch) - 1 {
+			batch[i].More = 1
+		}
 		// Writing fails too for a call that came without its socket, since the program had no descriptor to spare.
-		if i%atOnce == 0 && binary.Write(c.line, binary.LittleEndian, questions[i:min(i+atOnce, len(questions))]) != nil {
+		if binary.Write(c.line, binary.LittleEndian, batch) != nil {
 			break
 		}
-		answers[i], _ = c.answer()
+		for range batch {
+			answer, _ := c.answer()
+			answers = append(answers, answer)
+		}
 	}
-	return answers
+	return answers[:len(questions)]
 }
 
 func (c *Call) answer() (Answer, error) {

@@ -61,7 +61,7 @@ func (p *Process) insist(packet any) {
 func (p *Process) receiveAll(listener Listener, handle func(message)) {
 	var conversations sync.WaitGroup
 	connected, disconnect := context.WithCancel(context.Background())
-	packet, rights := make([]byte, binary.Size(toldHeader{})+MaxToldParams*MaxToldData), make([]byte, unix.CmsgSpace(4))
+	packet, rights := make([]byte, MaxNotes+binary.Size(toldHeader{})+MaxToldParams*MaxToldData), make([]byte, unix.CmsgSpace(4))
 	for {
 		size, rightsSize, _, _, err := p.conn.ReadMsgUnix(packet, rights)
 		var m message
@@ -74,7 +74,10 @@ func (p *Process) receiveAll(listener Listener, handle func(message)) {
 			continue
 		}
 		line := passedFile(rights[:rightsSize])
-		call, err := decodeCall(packet[:size])
+		call, rest, err := decodeCall(packet[:size])
+		for ; err == nil && len(rest) > 0; call, rest, err = decodeCall(rest) {
+			listener.Hear(call)
+		}
 		switch {
 		case err != nil:
 			line.Close()

@@ -31,7 +31,7 @@ const (
 	MessageDone               // the answer to the two above, with the same value
 	MessageStopped            // from an agent that can record no more, with an errno
 	MessageLoaded             // from an agent that has just been loaded, with ChannelVersion; the owner then hangs up
-	MessageCall               // from an agent, at the start of a call that it tells; a conversation's socket comes with it
+	MessageCall               // from an agent, at the start of each call that it tells; the last in a packet may bring a socket
 	MessageResults            // to an agent, with the number of a held dispatch whose file now has its results
 	MessageRunHeld            // to an agent, with the number of a held dispatch that the device is to run
 	MessagePrint              // to an agent, followed by up to MaxPrinted bytes for the program's standard output

@@ -23,7 +23,7 @@ type Manner int
 // The manners.
 const (
 	Untold       Manner = iota
-	Note                // the call goes on at once
+	Note                // the call goes on at once, and is sent with the next conversation
 	Conversation        // the calling thread answers questions until it gets an order
 )
 
@@ -38,6 +38,9 @@ func IsDispatch(f *api.Function) bool {
 	return f.Name == "clEnqueueNDRangeKernel" || f.Name == "clEnqueueTask"
 }
 
+// IsPlainBuffer reports whether the function makes a buffer that its parameters describe.
+func IsPlainBuffer(f *api.Function) bool { return strings.HasPrefix(f.Name, "clCreateBuffer") }
+
 // HasFailureTold reports whether the function is told after the call even if that failed.
 func HasFailureTold(f *api.Function) bool {
 	return f.Name == "clBuildProgram" || f.Name == "clCompileProgram"
@@ -48,7 +51,7 @@ var notedAfter = []string{
 	"clSetKernelArg", "clSetKernelArgSVMPointer", "clSetKernelArgMemPointerINTEL", "clSetKernelExecInfo",
 	"clEnqueueWriteBuffer", "clEnqueueWriteBufferRect", "clEnqueueFillBuffer", "clEnqueueCopyBuffer", "clEnqueueCopyBufferRect", "clEnqueueMapBuffer",
 	"clEnqueueWriteImage", "clEnqueueFillImage", "clEnqueueCopyImage", "clEnqueueCopyBufferToImage", "clEnqueueCopyImageToBuffer", "clEnqueueMapImage",
-	"clEnqueueSVMMemcpy", "clEnqueueSVMMemFill", "clEnqueueSVMMap", "clEnqueueNativeKernel", "clEnqueueCommandBufferKHR",
+	"clEnqueueSVMMemcpy", "clEnqueueSVMMemFill", "clEnqueueSVMMap", "clEnqueueNativeKernel",
 }
 
 // TellingOf says how the agent tells of a function. An object's end is told before the call,
@@ -63,7 +66,9 @@ func TellingOf(f *api.Function) Telling {
 		return Telling{TellPrograms, Untold, Note}
 	case IsDispatch(f):
 		return Telling{TellAll, Conversation, Untold}
-	case f.Returns == "cl_mem", f.Returns == "cl_sampler":
+	case IsPlainBuffer(f), f.Returns == "cl_command_queue":
+		return Telling{TellAll, Untold, Note}
+	case f.Returns == "cl_mem", f.Returns == "cl_sampler", f.Name == "clEnqueueCommandBufferKHR":
 		return Telling{TellAll, Untold, Conversation}
 	case f.Name == "clReleaseMemObject", strings.HasSuffix(f.Name, "SVMFree"):
 		return Telling{TellAll, Note, Untold}

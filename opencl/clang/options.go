@@ -30,12 +30,13 @@ type Options struct {
 var (
 	languages = map[string]int{"CL1.0": 100, "CL1.1": 110, "CL1.2": 120, "CL2.0": 200, "CL3.0": 300, "CL3.1": 300}
 	macro     = regexp.MustCompile(`^[A-Za-z_][\w$]*($|[=(])`)
+	// A backslash stays, unless it guards a quote or a space.
+	plainBackslash = regexp.MustCompile(`\\[^"' ]`)
 )
 
 // splitOptions honours quotes, as drivers do. Where they are unbalanced, spaces alone divide.
 func splitOptions(text string) []string {
-	// A backslash stays, unless it guards a quote or a space.
-	guarded := regexp.MustCompile(`\\[^"' ]`).ReplaceAllString(text, `\$0`)
+	guarded := plainBackslash.ReplaceAllString(text, `\$0`)
 	if words, err := shellquote.Split(guarded); err == nil {
 		return words
 	}

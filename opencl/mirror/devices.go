@@ -43,16 +43,7 @@ func version(text, prefix string) int {
 }
 
 func (p *process) deviceAt(c *agent.Call, handle uint64) *device {
-	p.mu.Lock()
-	d := p.devices[handle]
-	p.mu.Unlock()
-	if d == nil {
-		d = describeDevice(c, handle)
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		p.devices[handle] = d
-	}
-	return d
+	return remembered(p, p.devices, handle, func() *device { return describeDevice(c, handle) })
 }
 
 func describeDevice(c *agent.Call, handle uint64) *device {

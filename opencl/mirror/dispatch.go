@@ -82,8 +82,9 @@ func (p *process) hearDispatch(c *agent.Call) {
 			p.spool.add(waiting, err != nil)
 			return
 		}
-		p.spool.withdraw(waiting)
-		if waiting.held {
+		if p.spool.withdraw(waiting); err != nil {
+			cause = capture.ErrNoInputs
+		} else if waiting.held {
 			p.agent.Release(order.ID, false)
 		}
 	}
@@ -110,7 +111,9 @@ func (d *dispatch) prepare() (_ *pending, err error) {
 	if d.ctx.Err() != nil {
 		return nil, ErrCancelled
 	}
-	d.queue = ask(d.Call, "clGetCommandQueueInfo", d.Word("command_queue"), "CL_QUEUE_DEVICE", "CL_QUEUE_CONTEXT", "CL_QUEUE_PROPERTIES")
+	d.queue = remembered(d.process, d.queues, d.Word("command_queue"), func() facts {
+		return ask(d.Call, "clGetCommandQueueInfo", d.Word("command_queue"), "CL_QUEUE_DEVICE", "CL_QUEUE_CONTEXT", "CL_QUEUE_PROPERTIES")
+	})
 	if len(d.queue["CL_QUEUE_DEVICE"]) == 0 || d.queue.number("CL_QUEUE_CONTEXT") != d.kernel.context {
 		return nil, errors.New("the queue is not one of the kernel's context")
 	}
@@ -135,8 +138,10 @@ func (d *dispatch) prepare() (_ *pending, err error) {
 	if d.plan, err = b.loaded.Plan(&d.Dispatch, d.instance); err != nil {
 		return nil, err
 	}
-	if err := d.doubt(); err != nil && d.plan.Hold {
-		return nil, err
+	if d.plan.Hold {
+		if err := d.doubt(); err != nil {
+			return nil, err
+		}
 	}
 	return d.enterSpool(b.source)
 }

@@ -143,6 +143,7 @@ type process struct {
 	kernels  map[uint64]*kernel
 	programs map[uint64]*program
 	devices  map[uint64]*device
+	queues   map[uint64]facts
 	host     space
 }
 
@@ -150,7 +151,7 @@ type process struct {
 func (m *Mirror) Listen(a *agent.Process) agent.Listener {
 	return &process{
 		Mirror: m, agent: a, objects: map[uint64]*object{}, blocks: map[uint64]*object{}, samplers: map[uint64]capture.Sampler{},
-		kernels: map[uint64]*kernel{}, programs: map[uint64]*program{}, devices: map[uint64]*device{},
+		kernels: map[uint64]*kernel{}, programs: map[uint64]*program{}, devices: map[uint64]*device{}, queues: map[uint64]facts{},
 	}
 }
 
@@ -181,6 +182,20 @@ func (p *process) Ended() {
 	if p.spool != nil {
 		p.spool.processEnded(p.agent)
 	}
+}
+
+// remembered returns an entry of one of the process's maps, which it finds without the lock if there is none.
+func remembered[T any](p *process, entries map[uint64]T, handle uint64, find func() T) T {
+	p.mu.Lock()
+	entry, known := entries[handle]
+	p.mu.Unlock()
+	if !known {
+		entry = find()
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		entries[handle] = entry
+	}
+	return entry
 }
 
 // facts are answers by the names of their queries.

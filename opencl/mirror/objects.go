@@ -2,6 +2,7 @@ package mirror
 
 import (
 	"cmp"
+	"encoding/binary"
 	"errors"
 	"strings"
 
@@ -44,9 +45,20 @@ func accessOf(flags uint64) capture.Access {
 	return capture.ReadWrite
 }
 
+func describeObject(c *agent.Call) facts {
+	if !agent.IsPlainBuffer(c.Function) {
+		return ask(c, "clGetMemObjectInfo", c.Result,
+			"CL_MEM_TYPE", "CL_MEM_FLAGS", "CL_MEM_SIZE", "CL_MEM_CONTEXT", "CL_MEM_HOST_PTR", "CL_MEM_ASSOCIATED_MEMOBJECT", "CL_MEM_OFFSET")
+	}
+	number := func(n uint64) agent.Answer { return binary.LittleEndian.AppendUint64(nil, n) }
+	return facts{
+		"CL_MEM_TYPE": number(constant("CL_MEM_OBJECT_BUFFER")), "CL_MEM_FLAGS": number(c.Word("flags")), "CL_MEM_SIZE": number(c.Word("size")),
+		"CL_MEM_CONTEXT": number(c.Word("context")), "CL_MEM_HOST_PTR": number(c.Word("host_ptr")),
+	}
+}
+
 func (p *process) addObject(c *agent.Call) {
-	f := ask(c, "clGetMemObjectInfo", c.Result,
-		"CL_MEM_TYPE", "CL_MEM_FLAGS", "CL_MEM_SIZE", "CL_MEM_CONTEXT", "CL_MEM_HOST_PTR", "CL_MEM_ASSOCIATED_MEMOBJECT", "CL_MEM_OFFSET")
+	f := describeObject(c)
 	o := &object{space: &space{}, size: f.number("CL_MEM_SIZE"), context: f.number("CL_MEM_CONTEXT"), access: accessOf(f.number("CL_MEM_FLAGS")), references: 1}
 	o.copy = agent.Copy{Kind: agent.CopyBuffer, Object: c.Result, Size: o.size}
 	// The host has to read for a capture, and to write for a replay's results.
@@ -141,6 +153,8 @@ func (p *process) noteLifetime(c *agent.Call) {
 			o.unusable = errors.New("is an object that the program has released")
 			delete(p.objects, c.Word("memobj"))
 		}
+	case c.Returns == "cl_command_queue":
+		delete(p.queues, c.Result)
 	case c.Name == "clSVMAlloc" && c.Result != 0:
 		p.addBlock(c)
 	case c.Name == "clSVMFree":

@@ -126,8 +126,10 @@ func (s *spool) tryToAdmit(p *pending) (<-chan struct{}, error) {
 	}
 	idle, then := time.Since(s.idleSince), s.load.with(p)
 	switch {
-	case s.ctx.Err() != nil || s.gone[p.process]:
+	case s.ctx.Err() != nil:
 		return nil, ErrCancelled
+	case s.gone[p.process]:
+		return nil, capture.ErrNoInputs
 	case (s.load.files == 0 || then.within(full) || (idle > stallWhenFull && then.within(limit))) && s.diskHasRoom(p):
 	case s.load.files == 0:
 		return nil, fmt.Errorf("the capture would take more than half of what is free in %s", s.dir)

@@ -36,8 +36,9 @@ struct freed_block {
 static struct pending {
     pthread_mutex_t lock;
     struct capture *oldest, *newest;
-    size_t count, ended; // count includes those that are off the list
+    size_t count, ended; // count includes those that are off the list, or still being planned
     struct freed_block *freed;
+    bool exiting;
 } pending = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static void put(struct capture *capture, bool as_oldest) {
@@ -56,11 +57,13 @@ static struct capture *take_oldest(void) {
     return capture;
 }
 
-void captures_drop(struct capture *capture) {
-    if (__atomic_sub_fetch(&capture->users, 1, __ATOMIC_ACQ_REL)) return;
-    chain_release(capture->events, capture->length);
-    munmap(capture->file, capture->file_size);
-    free(capture);
+static void count_up(void) {
+    pthread_mutex_lock(&pending.lock);
+    STORE(pending.count, pending.count + 1);
+    pthread_mutex_unlock(&pending.lock);
+}
+
+static void count_down(void) {
     pthread_mutex_lock(&pending.lock);
     STORE(pending.ended, pending.ended + 1);
     STORE(pending.count, pending.count - 1);
@@ -73,6 +76,14 @@ void captures_drop(struct capture *capture) {
         DRIVER(clReleaseContext)(freed->context);
         free(freed);
     }
+}
+
+void captures_drop(struct capture *capture) {
+    if (__atomic_sub_fetch(&capture->users, 1, __ATOMIC_ACQ_REL)) return;
+    chain_release(capture->events, capture->length);
+    munmap(capture->file, capture->file_size);
+    free(capture);
+    count_down();
 }
 
 void captures_free_svm(entry_point real, void *context, void *block) {
@@ -92,15 +103,23 @@ void captures_free_svm(entry_point real, void *context, void *block) {
     free(freed);
 }
 
-static bool end_if_over(struct capture *capture, bool flush) {
+static void CL_CALLBACK free_blocks(cl_command_queue queue, cl_uint count, void *blocks[], void *context) {
+    (void)queue;
+    self.in_callback++;
+    for (cl_uint i = 0; i < count; i++) captures_free_svm(binding_driver(FUNCTION_clSVMFree), context, blocks[i]);
+    self.in_callback--;
+}
+
+int32_t captures_enqueue_free_svm(entry_point real, void *queue, uint32_t count, void *blocks, void *notify, void *data, uint32_t waits, void *wait_list, void *event) {
+    if (!notify && LOAD(pending.count) && DRIVER(clGetCommandQueueInfo)(queue, CL_QUEUE_CONTEXT, sizeof data, &data, NULL) == CL_SUCCESS) notify = free_blocks;
+    return ((__typeof__(&clEnqueueSVMFree))real)(queue, count, blocks, notify, data, waits, wait_list, event);
+}
+
+static bool end_if_over(struct capture *capture) {
     cl_event last = capture->events[capture->length - 1];
     cl_int state = CL_QUEUED;
     DRIVER(clGetEventInfo)(last, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
-    if (state > CL_COMPLETE) {
-        cl_command_queue queue = flush && state == CL_QUEUED ? commands_queue_of(last) : NULL;
-        if (queue) DRIVER(clFlush)(queue);
-        return false;
-    }
+    if (state > CL_COMPLETE) return false;
     uint32_t *mark = (uint32_t *)(capture->file + OUTPUTS_MARK_AT);
     if (!LOAD(*mark)) STORE(*mark, MARK_FAILED);
     // The driver may still be passing a failure along the chain.
@@ -109,28 +128,46 @@ static bool end_if_over(struct capture *capture, bool flush) {
     return true;
 }
 
-static void collect(bool flush) {
+// The program's callback may run under the lock of an event.
+void captures_collect(void) {
+    if (likely(!LOAD(pending.count)) || self.in_callback) return;
     struct capture *unfinished[MAX_UNFINISHED];
     size_t count = 0;
     for (struct capture *capture; count < MAX_UNFINISHED && (capture = take_oldest());)
-        if (!end_if_over(capture, flush)) unfinished[count++] = capture;
+        if (!end_if_over(capture)) unfinished[count++] = capture;
     while (count) put(unfinished[--count], true);
 }
 
-// The program's callback may run under the lock of an event.
-void captures_collect(void) {
-    if (unlikely(LOAD(pending.count)) && !self.in_callback) collect(false);
-}
-
-// exit() from a signal handler may have interrupted a call that holds a lock.
-static void wait_at_exit(void) {
-    for (int naps = 0; !self.forwarding_to && !self.in_callback && LOAD(pending.count) && naps < EXIT_PATIENCE_NAPS; naps++) {
-        size_t ended = LOAD(pending.ended);
-        collect(true);
-        if (LOAD(pending.ended) != ended) naps = 0;
-        if (LOAD(pending.count)) usleep(NAP_US);
+static void flush_all(void) {
+    for (size_t left = LOAD(pending.count); left; left--) {
+        struct capture *capture = take_oldest();
+        if (!capture) break;
+        DRIVER(clFlush)(commands_queue_of(capture->events[0]));
+        put(capture, false);
     }
 }
+
+// Other threads may go on dispatching, so only as many are waited for as there are now.
+static void wait_at_exit(void *unused) {
+    (void)unused;
+    STORE(pending.exiting, true);
+    // exit() from a signal handler may have interrupted a call that holds a lock.
+    if (self.forwarding_to || self.in_callback) return;
+    flush_all();
+    size_t enough = LOAD(pending.ended) + LOAD(pending.count);
+    for (int naps = 0; naps < EXIT_PATIENCE_NAPS; naps++) {
+        size_t ended = LOAD(pending.ended);
+        captures_collect();
+        if (LOAD(pending.ended) >= enough || !LOAD(pending.count)) break;
+        usleep(NAP_US);
+        if (LOAD(pending.ended) != ended) naps = 0;
+    }
+}
+
+int at_thread_exit(void (*run)(void *), void *data, void *library) __asm__("__cxa_thread_atexit_impl");
+
+// Drivers compile when a kernel starts, with objects that exit handlers destroy. Only a thread's destructors come before all those.
+void captures_hook_exit(void) { at_thread_exit(wait_at_exit, NULL, &pending); }
 
 void captures_forget(void) {
     pending = (struct pending){.lock = PTHREAD_MUTEX_INITIALIZER};
@@ -157,11 +194,6 @@ static struct capture *receive_plan(int conversation, const struct order *order)
         errno = error;
         return NULL;
     }
-    static bool exit_hooked;
-    if (!__atomic_exchange_n(&exit_hooked, true, __ATOMIC_RELAXED)) atexit(wait_at_exit);
-    pthread_mutex_lock(&pending.lock);
-    STORE(pending.count, pending.count + 1);
-    pthread_mutex_unlock(&pending.lock);
     return capture;
 }
 
@@ -221,7 +253,7 @@ static struct outcome run_captured(struct capture *capture, const struct launch 
     } else {
         outcome.status = run_on_device(capture, &chain, launch);
     }
-    if (capture->flags & PLAN_FLUSH) DRIVER(clFlush)(launch->queue);
+    if (capture->flags & PLAN_FLUSH && !LOAD(pending.exiting)) DRIVER(clFlush)(launch->queue);
     outcome.copy_status = chain.status;
     capture->length = chain.length;
     free(chain.waits);
@@ -233,6 +265,13 @@ static struct outcome run_captured(struct capture *capture, const struct launch 
     return outcome;
 }
 
+int captures_ask(const struct told *call, struct order *order) {
+    count_up();
+    int conversation = tell_for_order(call, order);
+    if (conversation < 0) count_down();
+    return conversation;
+}
+
 int32_t captures_dispatch(int conversation, const struct order *order, const struct launch *launch) {
     struct aside aside = aside_begin();
     captures_collect();
@@ -242,6 +281,7 @@ int32_t captures_dispatch(int conversation, const struct order *order, const str
     if (capture) {
         outcome = run_captured(capture, launch);
     } else {
+        count_down();
         outcome.status = enqueue_kernel(launch, launch->waits, launch->wait_list, launch->event);
     }
     // The owner hangs up once it has taken this in, which keeps a thread's dispatches in order there.

@@ -30,6 +30,8 @@ struct capture {
     struct copy copies[];
 };
 
+// captures_ask is tell_for_order for a dispatch. Unless it returns -1, captures_dispatch must follow.
+COLD int captures_ask(const struct told *call, struct order *order);
 // captures_dispatch makes the call as it is ordered, and ends the conversation.
 COLD int32_t captures_dispatch(int conversation, const struct order *order, const struct launch *launch);
 // captures_collect lets go of the chains that have ended.
@@ -37,4 +39,7 @@ void captures_collect(void);
 void captures_drop(struct capture *capture);
 // captures_free_svm puts clSVMFree off while a chain may read the block, which the program cannot know of.
 void captures_free_svm(entry_point real, void *context, void *block);
+int32_t captures_enqueue_free_svm(entry_point real, void *queue, uint32_t count, void *blocks, void *notify, void *data, uint32_t waits, void *wait_list, void *event);
+// captures_hook_exit has the calling thread wait for the captures if it ends the process.
+void captures_hook_exit(void);
 void captures_forget(void);

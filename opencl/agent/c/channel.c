@@ -139,5 +139,4 @@ void channel_connect(const char *name, uint32_t level) {
 void channel_forget(void) {
     if (channel_is_ours()) close(channel);
     channel = -1;
-    STORE(tell_level, TELL_NOTHING);
 }

@@ -56,6 +56,7 @@ static void on_fork_in_child(void) {
     stream_forget();
     channel_forget();
     callbacks_forget();
+    tell_forget();
     captures_forget();
     commands_forget();
     objects_forget();
@@ -67,6 +68,7 @@ __attribute__((constructor)) static void on_load(void) {
     int saved_errno = errno;
     read_settings();
     pthread_atfork(NULL, NULL, on_fork_in_child);
+    if (level == TELL_ALL) captures_hook_exit();
     char mark[PATH_MAX + sizeof LOADED_MARK + 1];
     snprintf(mark, sizeof mark, "%s/" LOADED_MARK, session);
     int file = session[0] ? open(mark, O_WRONLY | O_CREAT | O_CLOEXEC, 0600) : -1;

@@ -9,7 +9,7 @@
 #include "channel.h"
 #include "memory.h"
 
-enum { MAX_TEXT = 1 << 20 };
+enum { MAX_TEXT = 1 << 20, PARTS = 1 + MAX_TOLD_PARAMS, GATHERED = 1024 };
 
 uint32_t tell_level;
 
@@ -21,6 +21,19 @@ struct told_header {
     uint32_t sizes[MAX_TOLD_PARAMS];
 };
 
+// Notes matter only to a later conversation, and waking the owner for each would cost more than all the rest.
+static struct {
+    pthread_mutex_t lock;
+    size_t size;
+    char bytes[MAX_NOTES];
+} notes = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+void tell_forget(void) {
+    STORE(tell_level, TELL_NOTHING);
+    pthread_mutex_init(&notes.lock, NULL);
+    notes.size = 0;
+}
+
 bool tell_wait(int socket, short events) {
     struct pollfd owner = {.fd = socket, .events = events};
     int ready = 0;
@@ -31,16 +44,26 @@ bool tell_wait(int socket, short events) {
     return ready > 0;
 }
 
-// The kernel copies what the pointers point to, so a wild one fails the message and not the program.
-static bool send_call(const struct told *call, int passed) {
-    struct told_header header = {MESSAGE_CALL, call->function, call->returned, sizeof(void *), call->status, (uintptr_t)call->result, {0}, {0}};
-    struct iovec parts[1 + MAX_TOLD_PARAMS] = {{&header, sizeof header}};
-    memcpy(header.words, call->words, sizeof header.words);
+// Returns the size of the message.
+static size_t describe(const struct told *call, struct told_header *header, struct iovec *parts) {
+    *header = (struct told_header){MESSAGE_CALL, call->function, call->returned, sizeof(void *), call->status, (uintptr_t)call->result, {0}, {0}};
+    memcpy(header->words, call->words, sizeof header->words);
+    size_t size = sizeof *header;
+    parts[0] = (struct iovec){header, size};
     for (int i = 0; i < MAX_TOLD_PARAMS; i++) {
-        header.sizes[i] = call->data[i].iov_base ? (uint32_t)smaller(call->data[i].iov_len, MAX_TOLD_DATA) : 0;
-        parts[1 + i] = (struct iovec){call->data[i].iov_base, header.sizes[i]};
+        header->sizes[i] = call->data[i].iov_base ? (uint32_t)smaller(call->data[i].iov_len, MAX_TOLD_DATA) : 0;
+        parts[1 + i] = (struct iovec){call->data[i].iov_base, header->sizes[i]};
+        size += header->sizes[i];
     }
-    struct msghdr packet = {.msg_iov = parts, .msg_iovlen = 1 + MAX_TOLD_PARAMS};
+    return size;
+}
+
+// Sends the notes too. The kernel copies what the pointers point to, so a wild one fails the message and not the program.
+static bool send_call(const struct told *call, int passed) {
+    struct told_header header;
+    struct iovec parts[1 + PARTS];
+    describe(call, &header, parts + 1);
+    struct msghdr packet = {.msg_iov = parts, .msg_iovlen = 1 + PARTS};
     _Alignas(struct cmsghdr) char rights[CMSG_SPACE(sizeof passed)] = {0};
     if (passed >= 0) {
         packet.msg_control = rights;
@@ -48,13 +71,31 @@ static bool send_call(const struct told *call, int passed) {
         *(struct cmsghdr *)rights = (struct cmsghdr){.cmsg_len = CMSG_LEN(sizeof passed), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
         memcpy(CMSG_DATA((struct cmsghdr *)rights), &passed, sizeof passed);
     }
-    if (channel_send_packet(&packet)) return true;
+    pthread_mutex_lock(&notes.lock);
+    parts[0] = (struct iovec){notes.bytes, notes.size};
+    bool sent = channel_send_packet(&packet);
+    if (sent) notes.size = 0;
     // An owner that has missed a call could order the copy of an object that is gone.
-    if (errno != EFAULT) STORE(tell_level, TELL_NOTHING);
-    return false;
+    if (!sent && errno != EFAULT) STORE(tell_level, TELL_NOTHING);
+    pthread_mutex_unlock(&notes.lock);
+    return sent;
+}
+
+// Pointers are followed only once the driver has accepted them.
+static bool keep_note(const struct told *call) {
+    struct told_header header;
+    struct iovec parts[PARTS];
+    size_t size = describe(call, &header, parts);
+    pthread_mutex_lock(&notes.lock);
+    bool kept = (call->returned || size == sizeof header) && size <= MAX_NOTES - notes.size;
+    for (int i = 0; kept && i < PARTS; notes.size += parts[i++].iov_len)
+        if (parts[i].iov_len) memcpy(notes.bytes + notes.size, parts[i].iov_base, parts[i].iov_len);
+    pthread_mutex_unlock(&notes.lock);
+    return kept;
 }
 
 void tell_note(const struct told *call) {
+    if (keep_note(call)) return;
     struct aside aside = aside_begin();
     send_call(call, -1);
     aside_end(aside);
@@ -75,10 +116,27 @@ static bool transfer(int conversation, char *bytes, size_t size, short direction
 
 bool tell_receive(int conversation, void *to, size_t size) { return transfer(conversation, to, size, POLLIN); }
 
-bool tell_answer(int conversation, const void *bytes, size_t size) {
+// Small answers are gathered, since each send wakes the owner.
+struct answers {
+    int conversation;
+    size_t size;
+    char bytes[GATHERED];
+};
+
+static bool put_answer(struct answers *answers, const void *bytes, size_t size, bool more) {
     uint64_t length = size;
-    return transfer(conversation, (char *)&length, sizeof length, POLLOUT) && transfer(conversation, (char *)bytes, size, POLLOUT);
+    bool fits = answers->size + 2 * sizeof length + size <= GATHERED;
+    memcpy(answers->bytes + answers->size, &length, sizeof length);
+    answers->size += sizeof length;
+    if (fits && size) memcpy(answers->bytes + answers->size, bytes, size);
+    if (fits) answers->size += size;
+    if (fits && more) return true;
+    bool sent = transfer(answers->conversation, answers->bytes, answers->size, POLLOUT);
+    answers->size = 0;
+    return sent && (fits || transfer(answers->conversation, (char *)bytes, size, POLLOUT));
 }
+
+bool tell_answer(int conversation, const void *bytes, size_t size) { return put_answer(&(struct answers){.conversation = conversation}, bytes, size, false); }
 
 // Every parameter of a clGet*Info function is passed as a word is.
 static cl_int query(const struct order *order, size_t room, void *value, size_t *size) {
@@ -92,16 +150,16 @@ static cl_int query(const struct order *order, size_t room, void *value, size_t 
     return get(words[0], words[1], words[2], words[3], words[4], words[5], words[6], words[7]);
 }
 
-static bool answer(int conversation, const struct order *order) {
+static bool answer(struct answers *answers, const struct order *order) {
     const void *address = (void *)(uintptr_t)order->words[0];
     size_t size = order->kind == ORDER_READ ? (size_t)order->words[1] : MAX_TEXT;
     if (order->kind == ORDER_QUERY && query(order, 0, NULL, &size) != CL_SUCCESS) size = 0;
     char *bytes = size && size <= MAX_ANSWER ? calloc(1, size) : NULL;
-    if (!bytes) return tell_answer(conversation, NULL, 0);
+    if (!bytes) return put_answer(answers, NULL, 0, order->more);
     if (order->kind == ORDER_QUERY && query(order, size, bytes, NULL) != CL_SUCCESS) size = 0;
     if (order->kind == ORDER_READ && read_safely(bytes, address, size) != size) size = 0;
     if (order->kind == ORDER_TEXT) size = read_text(bytes, size, address);
-    bool sent = tell_answer(conversation, bytes, size == UNREADABLE ? 0 : size);
+    bool sent = put_answer(answers, bytes, size == UNREADABLE ? 0 : size, order->more);
     free(bytes);
     return sent;
 }
@@ -113,7 +171,8 @@ int tell_for_order(const struct told *call, struct order *order) {
     // Without a descriptor to spare, the owner at least learns of the call.
     if (ends[1] < 0) send_call(call, -1);
     if (ends[1] >= 0) close(ends[1]);
-    while (talking && (talking = tell_receive(ends[0], order, sizeof *order)) && order->kind < ORDER_REFUSE) talking = answer(ends[0], order);
+    struct answers answers = {.conversation = ends[0]};
+    while (talking && (talking = tell_receive(ends[0], order, sizeof *order)) && order->kind < ORDER_REFUSE) talking = answer(&answers, order);
     if (!talking && ends[0] >= 0) close(ends[0]);
     aside_end(aside);
     return talking ? ends[0] : -1;

@@ -19,7 +19,7 @@ struct told {
 };
 
 struct order {
-    uint32_t kind, function, count, unused;
+    uint32_t kind, function, count, more;
     uint64_t words[5];
 };
 
@@ -35,5 +35,6 @@ bool tell_receive(int conversation, void *to, size_t size);
 bool tell_answer(int conversation, const void *bytes, size_t size);
 // tell_wait waits for the owner: briefly where the program is only profiled, and else for as long as it is there.
 bool tell_wait(int socket, short events);
+void tell_forget(void);
 
 void *tell_refuse_binaries(uint32_t count, int32_t *statuses, int32_t *status);

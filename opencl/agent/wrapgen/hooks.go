@@ -36,6 +36,7 @@ var hooksByName = map[string]hooks{
 	"clSetEventCallback":                    {instead: "callbacks_set"},
 	"clRetainEvent":                         {after: "if (status == CL_SUCCESS) standins_retain(event);"},
 	"clReleaseEvent":                        {before: "standins_release(event);"},
+	"clEnqueueSVMFree":                      {instead: "captures_enqueue_free_svm"},
 	"clSVMFree":                             {instead: "captures_free_svm"},
 
 	"clFinish":               {after: collect},

@@ -12,7 +12,7 @@ var captureConstants = []constant{
 	{"ENV_TELL", agent.EnvTell}, {"TELL_NOTHING", agent.TellNothing}, {"TELL_ALL", agent.TellAll},
 	{"MESSAGE_CALL", agent.MessageCall}, {"MESSAGE_RESULTS", agent.MessageResults}, {"MESSAGE_RUN_HELD", agent.MessageRunHeld},
 	{"MESSAGE_PRINT", agent.MessagePrint}, {"MAX_PRINTED", agent.MaxPrinted},
-	{"MAX_TOLD_PARAMS", agent.MaxToldParams}, {"MAX_TOLD_DATA", agent.MaxToldData}, {"MAX_ANSWER", agent.MaxAnswer},
+	{"MAX_TOLD_PARAMS", agent.MaxToldParams}, {"MAX_TOLD_DATA", agent.MaxToldData}, {"MAX_NOTES", agent.MaxNotes}, {"MAX_ANSWER", agent.MaxAnswer},
 	{"ORDER_QUERY", agent.OrderQuery}, {"ORDER_READ", agent.OrderRead}, {"ORDER_TEXT", agent.OrderText},
 	{"ORDER_REFUSE", agent.OrderRefuse}, {"ORDER_CAPTURE", agent.OrderCapture},
 	{"COPY_BUFFER", agent.CopyBuffer}, {"COPY_IMAGE", agent.CopyImage}, {"COPY_SVM", agent.CopySVM},
@@ -51,7 +51,7 @@ func (w wrapper) tellBefore() {
 	switch manner := agent.TellingOf(w.Function).Before; {
 	case agent.IsDispatch(w.Function):
 		w.line("struct order order;")
-		w.line("int conversation = %s ? tell_for_order(%s, &order) : -1;", w.telling(), w.told(false))
+		w.line("int conversation = %s ? captures_ask(%s, &order) : -1;", w.telling(), w.told(false))
 	case w.Name == "clCreateProgramWithBinary":
 		w.line("bool refused = %s && tell_and_answer(%s) == ORDER_REFUSE;", w.telling(), w.told(false))
 	case manner != agent.Untold:
