@@ -89,12 +89,11 @@ func (p checkedProgram) Plan(d *capture.Dispatch, instance *mirror.Instance) (mi
 	if err != nil {
 		return mirror.Plan{}, err
 	}
-	if d.Range.LocalGuessed && k.Groups {
-		d.Range.Local = groupGuesses(d.Range.Global, d.Device)[0]
-	} else if d.Range.LocalGuessed {
-		d.Range.Local = anyGroup(d.Range.Global)
+	written, err := PlanCapture(k.Kernel, d)
+	if err != nil {
+		return mirror.Plan{}, err
 	}
-	return mirror.Plan{Written: k.written(d), Hold: p.options.UseReplay, Use: func(ctx context.Context, captured *mirror.Captured) {
+	return mirror.Plan{Written: written, Hold: p.options.UseReplay, Use: func(ctx context.Context, captured *mirror.Captured) {
 		o := p.use(ctx, k, captured, instance)
 		p.record(captured.Kernel, session.Example{Dispatch: captured.Number, Capture: p.keep(captured.File, o)}, o)
 	}}, nil

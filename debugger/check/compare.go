@@ -22,6 +22,8 @@ var (
 	tolerances = map[int64]tolerance{2: {0x1p-8, 0x1p-10, 0x1p-14}, 4: {0x1p-14, 0x1p-17, 0x1p-126}, 8: {0x1p-40, 0x1p-43, 0x1p-1022}}
 	// The specification lets half_ functions be off by 2^-10, and does not bound native ones.
 	roughTolerance = tolerance{relative: 0x1p-8, ofMean: 0x1p-10}
+	// Nor does it bound a linear filter, which devices work out with eight bits.
+	filterTolerance = tolerance{relative: 0x1p-8, ofMean: 0x1p-6}
 )
 
 // difference sums up the numbers that differ in one view.
@@ -47,8 +49,8 @@ type comparer struct {
 	layout
 	capture.Allocation
 	replayed []byte
-	rough    bool
-	mean     float64 // NaN until it is needed
+	least    tolerance // for any type
+	mean     float64   // NaN until it is needed
 }
 
 const block = 4096
@@ -88,9 +90,7 @@ func (c *comparer) meanChanged() float64 {
 
 func (c *comparer) tolerance(size int64) tolerance {
 	t := tolerances[size]
-	if c.rough {
-		t.relative, t.ofMean = roughTolerance.relative, roughTolerance.ofMean
-	}
+	t.relative, t.ofMean = max(t.relative, c.least.relative), max(t.ofMean, c.least.ofMean)
 	return t
 }
 
@@ -173,7 +173,7 @@ func uncovered(l layout, earlier []layout) [][2]int64 {
 }
 
 // compare reads each byte by the first of an allocation's layouts that covers it.
-func compare(allocations []capture.Allocation, memory [][]byte, layouts [][]layout, rough bool) comparison {
+func compare(allocations []capture.Allocation, memory [][]byte, layouts [][]layout, least tolerance) comparison {
 	result := comparison{onlyUntouched: true}
 	for i, allocation := range allocations {
 		// The host is free to use a block that the kernel does not.
@@ -181,7 +181,7 @@ func compare(allocations []capture.Allocation, memory [][]byte, layouts [][]layo
 			continue
 		}
 		for j, l := range layouts[i] {
-			c := comparer{l, allocation, memory[i], rough, math.NaN()}
+			c := comparer{l, allocation, memory[i], least, math.NaN()}
 			var near, far difference
 			for _, part := range uncovered(l, layouts[i][:j]) {
 				c.compare(part[0], part[1], &near, &far)

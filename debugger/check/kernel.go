@@ -16,10 +16,31 @@ type kernel struct{ *engine.Kernel }
 
 func (c *Checker) kernelFor(program *engine.Program, d *capture.Dispatch) (kernel, error) {
 	k, err := program.Kernel(d.Kernel)
-	if err == nil && len(k.Parameters) != len(d.Arguments) {
-		err = fmt.Errorf("clang finds %d parameters, and the driver %d", len(k.Parameters), len(d.Arguments))
+	if err == nil {
+		err = kernel{k}.fits(d)
 	}
 	return kernel{k}, c.inUsersTerms(d, err)
+}
+
+func (k kernel) fits(d *capture.Dispatch) error {
+	if len(k.Parameters) != len(d.Arguments) {
+		return fmt.Errorf("clang finds %d parameters, and the driver %d", len(k.Parameters), len(d.Arguments))
+	}
+	return nil
+}
+
+// PlanCapture tells, for each allocation of a dispatch, whether the kernel may write to it. Where the program left the
+// size of a group to the driver, it sets the likeliest.
+func PlanCapture(k *engine.Kernel, d *capture.Dispatch) (written []bool, err error) {
+	if err := (kernel{k}).fits(d); err != nil {
+		return nil, err
+	}
+	if d.Range.LocalGuessed && k.Groups {
+		d.Range.Local = groupGuesses(d.Range.Global, d.Device)[0]
+	} else if d.Range.LocalGuessed {
+		d.Range.Local = anyGroup(d.Range.Global)
+	}
+	return kernel{k}.written(d), nil
 }
 
 // inUsersTerms names the user's own file where the engine refuses something.

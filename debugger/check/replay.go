@@ -1,10 +1,12 @@
 package check
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -12,6 +14,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"clscope/debugger/engine"
+	"clscope/opencl/api"
 	"clscope/opencl/capture"
 	"clscope/opencl/clang"
 	"clscope/opencl/mirror"
@@ -127,15 +130,34 @@ func (r *replay) attempt(ctx context.Context, c choices) (a attempt, err error) 
 	} else if r.supply != nil {
 		return a, r.supply(memory.Bytes, result.Output)
 	}
-	a.comparison = compare(d.Allocations, memory.Bytes, r.kernel.layouts(&d), r.isRough())
+	a.comparison = compare(d.Allocations, memory.Bytes, r.kernel.layouts(&d), r.leastTolerance())
 	return a, nil
 }
 
-func (r *replay) isRough() bool {
-	return r.kernel.NativeMaths || slices.ContainsFunc(r.file.Program.Units, func(unit capture.Unit) bool {
+func (r *replay) leastTolerance() tolerance {
+	relaxed := func(unit capture.Unit) bool {
 		options, _ := clang.ReadOptions(unit, r.file.Device) // it has compiled
 		return options.RelaxedMath
-	})
+	}
+	switch {
+	case mayFilter(&r.file.Dispatch):
+		return filterTolerance
+	case r.kernel.NativeMaths || slices.ContainsFunc(r.file.Program.Units, relaxed):
+		return roughTolerance
+	}
+	return tolerance{}
+}
+
+// mayFilter reports whether a dispatch has an image, and a linear sampler among its arguments or in its source.
+func mayFilter(d *capture.Dispatch) bool {
+	isImage := func(a capture.Argument) bool { return a.Memory != nil && a.Memory.Image != nil }
+	isLinear := func(a capture.Argument) bool {
+		return a.Sampler != nil && int64(a.Sampler.Filter) == api.Value("CL_FILTER_LINEAR")
+	}
+	namesLinear := func(text []byte) bool { return bytes.Contains(text, []byte("CLK_FILTER_LINEAR")) }
+	return slices.ContainsFunc(d.Arguments, isImage) && (slices.ContainsFunc(d.Arguments, isLinear) || slices.ContainsFunc(d.Program.Units, func(u capture.Unit) bool {
+		return namesLinear(u.Source) || slices.ContainsFunc(slices.Collect(maps.Values(u.Files)), namesLinear)
+	}))
 }
 
 func (r *replay) guessesGroups() bool { return r.file.Range.LocalGuessed && r.kernel.Groups }
@@ -199,7 +221,7 @@ func (r *replay) judge(ctx context.Context) (o outcome) {
 	}
 	r.file.Range.Local, r.variables = a.local, a.variables
 	o = r.verdictOn(a)
-	o.findings = a.findings
+	o.findings, o.unfused = a.findings, a.unfused
 	return o
 }
 

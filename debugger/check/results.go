@@ -48,6 +48,7 @@ type outcome struct {
 	findings []finding
 	// telling marks a verdict for which the capture is worth keeping.
 	telling bool
+	unfused bool
 }
 
 func skipped(cause error) outcome { return outcome{verdict: session.Skipped, reason: cause.Error()} }

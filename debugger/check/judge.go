@@ -1,0 +1,28 @@
+package check
+
+import (
+	"context"
+
+	"clscope/debugger/engine"
+	"clscope/opencl/capture"
+	"clscope/session"
+)
+
+// Judgement says how the replay of one capture compares with the device.
+type Judgement struct {
+	Verdict session.Verdict
+	Reason  string
+	// Unfused is the choice for engine.Options with which the replay came closest.
+	Unfused bool
+}
+
+// Judge replays a capture that has its contents, as a Checker does. Where the driver chose the size of a group, the
+// file's range gets the size that agrees with the device, if one is found.
+func Judge(ctx context.Context, k *engine.Kernel, file *capture.File) Judgement {
+	if err := (kernel{k}).fits(&file.Dispatch); err != nil {
+		return Judgement{Verdict: session.Skipped, Reason: err.Error()}
+	}
+	c := New(Options{Checks: []string{"bounds"}}, Host{Locate: func([]byte, int) (string, int, bool) { return "", 0, false }})
+	o := (&replay{Checker: c, kernel: kernel{k}, file: file}).judge(ctx)
+	return Judgement{o.verdict, o.reason, o.unfused}
+}
