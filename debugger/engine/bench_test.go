@@ -7,11 +7,15 @@ import (
 	"syscall"
 	"testing"
 
+	"clscope/debugger/check/hazard"
 	"clscope/debugger/engine"
 	"clscope/internal/testbed"
 )
 
-var workloads = flag.String("workloads", testbed.Root("bench", "workloads", "kernels.cl"), "the kernels to time")
+var (
+	workloads = flag.String("workloads", testbed.Root("bench", "workloads", "kernels.cl"), "the kernels to time")
+	checked   = flag.Bool("checks", false, "time them with all checks on")
+)
 
 func processorTime(b *testing.B) int64 {
 	var usage syscall.Rusage
@@ -42,7 +46,10 @@ func BenchmarkKernels(b *testing.B) {
 			must(b, err)
 			start := processorTime(b)
 			for memory := l.memory(); b.Loop(); {
-				_, err := kernel.Run(b.Context(), &l.Dispatch, memory, engine.Options{Ordered: true})
+				all := *checked
+				_, e, err := hazard.Start(kernel, &l.Dispatch, memory, engine.Options{Ordered: true}, hazard.Checks{Races: all, Uninitialized: all, Barriers: all, Accesses: all, Division: all})
+				must(b, err)
+				_, err = e.Continue(b.Context())
 				must(b, err)
 			}
 			b.ReportMetric(float64(processorTime(b)-start)/float64(b.N*items), "cpu-ns/item")

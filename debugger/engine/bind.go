@@ -27,6 +27,8 @@ type area struct {
 	offset   uint64
 	writable bool
 	image    *texel.Image
+	// changes is set if the kernel may write the store, through this area or another.
+	changes bool
 }
 
 // binding is the memory and the arguments of a dispatch.
@@ -77,6 +79,15 @@ func (k *Kernel) bind(v *variant, d *capture.Dispatch, memory [][]byte) (*bindin
 		}
 	}
 	b.bindVirtual(d, k.WritesAnywhere)
+	written := make([]bool, len(b.stores))
+	for _, a := range b.areas {
+		if a.Space == ir.GlobalSpace && a.writable && a.size > 0 {
+			written[a.store] = true
+		}
+	}
+	for i, a := range b.areas {
+		b.areas[i].changes = a.Space == ir.Local || a.Space == ir.Private || a.size > 0 && written[a.store]
+	}
 	return b, nil
 }
 

@@ -179,6 +179,7 @@ func (e *Execution) work(k *worker) (err error) {
 		switch w := k.waves[0]; w.run() {
 		case ended:
 			w.flushOutput()
+			w.announceEnd()
 			e.finished.Add(uint64(w.groups))
 			k.retire(w)
 			k.waves, k.yields = slices.Delete(k.waves, 0, 1), 0

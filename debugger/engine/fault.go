@@ -105,28 +105,26 @@ func (w *wave) describeFault(key faultKey, o *op, lane alu.Lane, a *area, offset
 	} else {
 		f.Coordinates = w.coordinatesOf(o, lane)
 	}
-	var t *ir.SourceType
-	if a.Variable != nil {
-		f.Name, t = a.Variable.Name, a.Variable.Type
-	} else if a.Parameter >= 0 {
-		t = w.execution.Parameters[a.Parameter].Type
-	}
-	f.ElementSize = cmp.Or(max(elementSize(t, a.Variable == nil), 0), f.Size)
+	name, element := w.execution.Describe(a.Region)
+	f.Name, f.ElementSize = name, cmp.Or(max(element.Size, 0), f.Size)
 	return f
 }
 
-// elementSize returns that of what a parameter points to or an array holds in the end, or 0.
-func elementSize(t *ir.SourceType, parameter bool) int64 {
-	if t == nil {
-		return 0
+// Describe returns a region's name in the source, and the type that its parameter points to or that its array holds in
+// the end. That is void if it is not known.
+func (e *Execution) Describe(region *ssa.Region) (name string, element *ir.SourceType) {
+	name, element = region.Name, &ir.SourceType{}
+	if region.Variable != nil {
+		name, element = region.Variable.Name, region.Variable.Type.Underlying()
+	} else if region.Parameter >= 0 && e.Parameters[region.Parameter].Type != nil {
+		if element = e.Parameters[region.Parameter].Type.Underlying(); element.Kind == ir.SourcePointer {
+			element = element.Element.Underlying()
+		}
 	}
-	if t = t.Underlying(); parameter && t.Kind == ir.SourcePointer {
-		return t.Element.Size
+	for element.Kind == ir.SourceArray {
+		element = element.Element.Underlying()
 	}
-	for t.Kind == ir.SourceArray {
-		t = t.Element.Underlying()
-	}
-	return t.Size
+	return name, element
 }
 
 func (e *Execution) faults() []Fault {

@@ -10,7 +10,9 @@ import (
 // view is an area in one wave.
 type view struct {
 	area *area
-	data unsafe.Pointer
+	// index is the area's.
+	index int
+	data  unsafe.Pointer
 	// sizes holds the bytes that can be read, and those that can be written.
 	sizes [2]uint64
 	// If lanes have their own memory, or their groups do, a lane's lies owners[lane]*stride further on.
@@ -18,8 +20,9 @@ type view struct {
 	stride uint64
 }
 
-func (w *wave) viewOf(a *area) view {
-	v := view{area: a, sizes: [2]uint64{a.size, a.size * uint64(alu.Truth(a.writable))}}
+func (w *wave) viewOf(index int) view {
+	a := &w.execution.areas[index]
+	v := view{area: a, index: index, sizes: [2]uint64{a.size, a.size * uint64(alu.Truth(a.writable))}}
 	switch e := w.execution; {
 	case a.size == 0:
 	case a.Space == ir.Private:

@@ -26,8 +26,8 @@ func Ops(ops ...ssa.Op) (set OpSet) {
 // Unless the run is ordered, its functions are called from several goroutines. Any of them may be nil.
 type Observer struct {
 	Ops OpSet
-	// Started is called when a Step's lanes begin new work-groups.
-	Started func(*Step)
+	// Started is called when a Step's lanes begin new work-groups, and Ended when they all have returned.
+	Started, Ended func(*Step)
 	// Before can pause the run. The operation is then the first to run when it goes on, and is not announced again.
 	Before func(*Step) (pause bool)
 	// After finds the result in its slot. After an exit or a barrier, other lanes may be active.
@@ -39,6 +39,9 @@ type Observer struct {
 type Step struct {
 	wave *wave
 	op   *op
+	// These are the memory of Reaches.
+	reaches []Reach
+	offsets []uint64
 }
 
 func (w *wave) announceStart() {
@@ -50,11 +53,20 @@ func (w *wave) announceStart() {
 	}
 }
 
+func (w *wave) announceEnd() {
+	for _, observer := range w.execution.observers {
+		if observer.Ended != nil {
+			observer.Ended(&w.step)
+		}
+	}
+}
+
 // observe runs the next op between its observers, unless one of them pauses.
 func (w *wave) observe(o *op) {
 	e, pause := w.execution, false
 	w.step.op = o
-	for _, observer := range e.observers {
+	for i := range e.observers {
+		observer := &e.observers[i]
 		if !w.announced && observer.Before != nil && observer.Ops&o.kind != 0 {
 			pause = observer.Before(&w.step) || pause
 		}
@@ -72,7 +84,8 @@ func (w *wave) observe(o *op) {
 		w.pc++
 		o.run(w, o)
 	}
-	for _, observer := range e.observers {
+	for i := range e.observers {
+		observer := &e.observers[i]
 		if observer.After != nil && observer.Ops&o.kind != 0 {
 			observer.After(&w.step)
 		}
@@ -91,6 +104,9 @@ func (e *Execution) Paused() *Step {
 
 // Graph returns the kernel as it is run, with its lines, calls and regions.
 func (e *Execution) Graph() *ssa.Graph { return e.variant.Graph }
+
+// SubGroupSize returns that of the dispatch.
+func (e *Execution) SubGroupSize() int { return e.subGroupSize }
 
 // Value returns the operation, or nil at an exit.
 func (s *Step) Value() *ssa.Value { return s.op.Value }
@@ -111,6 +127,9 @@ func (s *Step) Lanes() []alu.Lane { return s.wave.Lanes }
 
 // Groups returns how many work-groups there are, and the lanes of each. They follow each other, by linear local id.
 func (s *Step) Groups() (count, lanes int) { return s.wave.groups, s.wave.volume }
+
+// FirstGroup returns the linear id of the first of them.
+func (s *Step) FirstGroup() uint64 { return s.wave.firstGroup }
 
 // WorkItem returns the ids of a lane.
 func (s *Step) WorkItem(lane alu.Lane) WorkItem { return s.wave.workItem(lane) }

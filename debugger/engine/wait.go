@@ -80,7 +80,7 @@ func (w *wave) barrier(o *op) {
 	if i := slices.IndexFunc(w.strands, func(s strand) bool { return s.held && s.pc == w.pc }); i >= 0 {
 		w.strands[i].lanes = w.merge(w.strands[i].lanes, w.Lanes)
 	} else {
-		w.strands = append(w.strands, strand{party{w.pc, w.Lanes}, slices.Clone(w.uniforms()), true, o.Value.Detail.(ssa.Scope)})
+		w.strands = append(w.strands, strand{party{w.pc, w.Lanes}, slices.Clone(w.uniforms()), true, o.Value.Detail.(ssa.Meeting).Scope})
 	}
 	w.resume()
 }

@@ -74,7 +74,7 @@ func (e *Execution) newWave(k *worker) *wave {
 		w.groupOf[lane] = alu.Lane(lane / (e.width / e.groupsPerWave))
 	}
 	for i := range e.areas {
-		w.views = append(w.views, w.viewOf(&e.areas[i]))
+		w.views = append(w.views, w.viewOf(i))
 	}
 	for _, preset := range e.Presets {
 		if !preset.Varying {
@@ -121,10 +121,8 @@ func coordinates(linear uint64, sizes [3]uint64) [3]uint64 {
 // start begins some groups. Memory is cleared, so that what a kernel fails to set does not depend on what ran before.
 func (w *wave) start(firstGroup uint64, groups int) {
 	e := w.execution
-	group, shape := coordinates(firstGroup, e.groupCounts), e.ndRange.Local
-	for d := range shape {
-		shape[d] = min(shape[d], e.ndRange.Global[d]-group[d]*shape[d])
-	}
+	group := coordinates(firstGroup, e.groupCounts)
+	shape := e.shapeOf(group)
 	reshaped := shape != w.shape
 	w.position = position{firstGroup: firstGroup, groups: groups, volume: int(shape[0] * shape[1] * shape[2]), shape: shape, schedule: schedule{waiting: w.waiting[:0]}}
 	for _, preset := range e.perWave {
@@ -167,12 +165,24 @@ type WorkItem struct{ Global, Group, Local [3]uint64 }
 func (w *wave) group(lane alu.Lane) uint64 { return w.firstGroup + uint64(w.groupOf[lane]) }
 
 func (w *wave) workItem(lane alu.Lane) WorkItem {
-	e := w.execution
-	item := WorkItem{Group: coordinates(w.group(lane), e.groupCounts), Local: coordinates(uint64(int(lane)%w.volume), w.shape)}
+	return w.execution.WorkItem(w.group(lane), uint64(int(lane)%w.volume))
+}
+
+// WorkItem returns the ids that go with the linear ids of a group and within it.
+func (e *Execution) WorkItem(group, local uint64) WorkItem {
+	item := WorkItem{Group: coordinates(group, e.groupCounts)}
+	item.Local = coordinates(local, e.shapeOf(item.Group))
 	for d := range item.Global {
 		item.Global[d] = e.ndRange.Offset[d] + item.Group[d]*e.ndRange.Local[d] + item.Local[d]
 	}
 	return item
+}
+
+func (e *Execution) shapeOf(group [3]uint64) (shape [3]uint64) {
+	for d, size := range e.ndRange.Local {
+		shape[d] = min(size, e.ndRange.Global[d]-group[d]*size)
+	}
+	return shape
 }
 
 func (w *wave) run() state {

@@ -2,6 +2,7 @@ package lower
 
 import (
 	"regexp"
+	"strings"
 
 	"clscope/debugger/engine/alu"
 	"clscope/debugger/engine/ssa"
@@ -22,6 +23,7 @@ func (c *call) atomicFunction() (values, bool) {
 		return nil, false
 	}
 	p, size := c.place(0), c.t.Size()
+	c.release(parts[1])
 	var old *ssa.Value
 	switch operation := parts[1]; operation {
 	case "init":
@@ -48,6 +50,26 @@ func (c *call) atomicFunction() (values, bool) {
 		old = c.atomic(p, combiner, c.t, c.Resize(c.args[1][0], true, size))
 	}
 	return values{old}, true
+}
+
+// release adds the fence that an atomic's memory order implies, for the race check to see.
+func (c *call) release(operation string) {
+	const orderRelease = 3
+	if !c.c11 || operation == "load" || operation == "init" {
+		return
+	}
+	flags, order := c.Constant(4, ssa.LocalFence|ssa.GlobalFence), 2
+	if strings.HasPrefix(operation, "flag") {
+		order = 1
+	} else if strings.HasPrefix(operation, "compare") {
+		order = 3
+	}
+	if order < len(c.args) {
+		flags = c.Select(c.With(alu.Less, c.args[order][0], orderRelease), c.Constant(4, 0), flags)
+	}
+	if !flags.IsConstant(0) {
+		c.Emit(ssa.Fence, 0, nil, flags)
+	}
 }
 
 func (c *call) compareExchange(object, expectation place, desired *ssa.Value) (succeeded *ssa.Value) {

@@ -20,8 +20,10 @@ type call struct {
 	t      alu.Type
 	length int64
 	handle string
-	in     *ir.Instruction
-	args   []values
+	// c11 is set if it is one of the atomic types of C11.
+	c11  bool
+	in   *ir.Instruction
+	args []values
 }
 
 var (
@@ -42,6 +44,7 @@ func (c *call) demangle(symbol string) {
 	length = min(length, len(parts[2]))
 	first := mangledParameter.FindStringSubmatch(parts[2][length:])
 	c.name, c.t, c.handle = parts[2][:length], mangledTypes[first[2]], first[3]
+	c.c11 = strings.Contains(first[0], "_Atomic")
 	c.length, _ = strconv.ParseInt(cmp.Or(first[1], "1"), 10, 64)
 }
 
@@ -191,7 +194,7 @@ func (c *call) miscellany() (values, bool) {
 		pointer := c.args[0][0]
 		return values{c.Select(c.pointsInto(pointer, c.in.Type.Space), pointer, c.Constant(8, 0))}, true
 	case "get_fence":
-		return values{c.Select(c.pointsInto(c.args[0][0], ir.Local), c.Constant(4, localFence), c.Constant(4, globalFence))}, true
+		return values{c.Select(c.pointsInto(c.args[0][0], ir.Local), c.Constant(4, ssa.LocalFence), c.Constant(4, ssa.GlobalFence))}, true
 	case "prefetch":
 		return nil, true
 	}

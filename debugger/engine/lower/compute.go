@@ -86,7 +86,7 @@ func (b *builder) compute(in *ir.Instruction, args []values) values {
 	case "load", "store", "atomicrmw", "cmpxchg":
 		return b.access(in, args)
 	case "fence":
-		b.Emit(ssa.Fence, 0, nil, b.Constant(4, localFence|globalFence))
+		b.Emit(ssa.Fence, 0, nil, b.Constant(4, ssa.LocalFence|ssa.GlobalFence))
 		return nil
 	case "extractelement", "insertelement", "shufflevector", "extractvalue", "insertvalue":
 		return b.rearrange(in, args)

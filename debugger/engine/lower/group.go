@@ -2,6 +2,7 @@ package lower
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"clscope/debugger/engine/alu"
@@ -9,24 +10,24 @@ import (
 	"clscope/opencl/ir"
 )
 
-// CLK_LOCAL_MEM_FENCE and CLK_GLOBAL_MEM_FENCE.
-const localFence, globalFence = 1, 2
-
-func (b *builder) barrier(scope ssa.Scope, flags *ssa.Value) {
-	b.Groups, b.Barriers = true, true
-	b.lastWrite = b.Emit(ssa.Barrier, 0, scope, flags).ID
+func (c *call) barrier(scope ssa.Scope, purpose ssa.Purpose, args ...*ssa.Value) {
+	if purpose != ssa.Synchronise {
+		args = append(values{c.Constant(4, 0)}, args...)
+	}
+	c.Groups, c.Barriers = true, true
+	c.lastWrite = c.Emit(ssa.Barrier, 0, ssa.Meeting{Scope: scope, Purpose: purpose, Function: c.name}, args...).ID
 }
 
 func (c *call) synchronisation() (values, bool) {
 	switch c.name {
 	case "barrier", "work_group_barrier":
-		c.barrier(ssa.WorkGroup, c.args[0][0])
+		c.barrier(ssa.WorkGroup, ssa.Synchronise, c.args[0][0])
 	case "sub_group_barrier":
-		c.barrier(ssa.SubGroup, c.args[0][0])
+		c.barrier(ssa.SubGroup, ssa.Synchronise, c.args[0][0])
 	case "mem_fence", "read_mem_fence", "write_mem_fence", "atomic_work_item_fence":
 		c.Emit(ssa.Fence, 0, nil, c.args[0][0])
 	case "wait_group_events":
-		c.barrier(ssa.WorkGroup, c.Constant(4, localFence|globalFence))
+		c.barrier(ssa.WorkGroup, ssa.AwaitCopies)
 	case "async_work_group_copy", "async_work_group_strided_copy":
 		c.asyncCopy()
 		return values{c.Constant(8, 1)}, true
@@ -38,11 +39,11 @@ func (c *call) synchronisation() (values, bool) {
 
 // asyncCopy shares the elements among the work-items. Waiting for it is then a barrier.
 func (c *call) asyncCopy() {
-	c.barrier(ssa.WorkGroup, c.Constant(4, 0))
+	c.barrier(ssa.WorkGroup, ssa.StartCopy, slices.Concat(c.args[:len(c.args)-1]...)...)
 	// A vector of three is copied as one of four.
 	length := c.length + int64(alu.Truth(c.length == 3))
 	l, size := packed(int(length), c.t.Size()), length*int64(c.t.Size())
-	l.Bulk = true
+	l.Bulk, l.Async = true, true
 	element := func(p place, index *ssa.Value) place {
 		if strings.Contains(c.name, "strided") && p.space != ir.Local {
 			index = c.Integer(alu.Multiply, index, c.args[3][0])
@@ -100,7 +101,7 @@ func (c *call) collective() (values, bool) {
 		p.scope = ssa.WorkGroup
 	}
 	if convergentName.MatchString(c.name) {
-		c.barrier(p.scope, c.Constant(4, 0))
+		c.barrier(p.scope, ssa.Collect)
 	}
 	combining := combiningName.FindStringSubmatch(parts[2])
 	if combining == nil {

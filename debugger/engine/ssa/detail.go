@@ -72,6 +72,8 @@ type Access struct {
 	Volatile bool
 	// Bulk marks the copy or the filling of a whole struct or array, padding included.
 	Bulk bool
+	// Async marks a part of an asynchronous copy, which the group makes and not the work-item.
+	Async bool
 	// Mirror marks a store that is kept only for whoever looks at the variable.
 	Mirror bool
 	// Combiner and Type describe an Atomic.
@@ -87,6 +89,31 @@ const (
 	WorkGroup Scope = iota
 	SubGroup
 )
+
+// The fence flags.
+const (
+	LocalFence  = 1
+	GlobalFence = 2
+)
+
+// Purpose is why work-items meet.
+type Purpose uint8
+
+// The purposes.
+const (
+	Synchronise Purpose = iota
+	StartCopy
+	AwaitCopies
+	Collect
+)
+
+// Meeting describes a Barrier.
+type Meeting struct {
+	Scope   Scope
+	Purpose Purpose
+	// Function is the built-in's name.
+	Function string
+}
 
 // Pattern is what each lane gets from a collective.
 type Pattern uint8

@@ -32,7 +32,7 @@ const (
 	Store
 	// Atomic combines memory with a third argument, and gives what was there. CompareExchange expects a fourth.
 	Atomic
-	// Barrier takes the fence flags. Its Detail is a Scope.
+	// Barrier takes the fence flags, and whatever else all work-items must agree on. Its Detail is a Meeting.
 	Barrier
 	// Fence takes the fence flags.
 	Fence

@@ -50,7 +50,7 @@ func (g *Graph) findWaits() {
 	}
 	// Sub-groups that have been parted by a wait meet their barriers in their own time.
 	for v := range g.values {
-		g.Loose = g.Loose || g.Waits && v.Op == Barrier && v.Detail == SubGroup
+		g.Loose = g.Loose || g.Waits && v.Op == Barrier && v.Detail.(Meeting).Scope == SubGroup
 	}
 }
 
