@@ -170,6 +170,27 @@ SCENARIO(released_at_once) {
     print_buffer(&r, r.buffer);
 }
 
+// The replay of this kernel never ends, and the program has let go of its arguments by the time that the device gets it.
+SCENARIO(released_while_held) {
+    struct rig r = set_up();
+    cl_kernel kernel = build_kernel(&r,
+        "kernel void late(global int *whole, global int *part, global int *unused, read_only image2d_t image, sampler_t s) {\n"
+        "#ifdef __CLSCOPE__\n  while (!whole[1]) whole[2]++;\n#endif\n"
+        "  part[0] = read_imageui(image, s, (int2)(5, 5)).x;\n"
+        "}\n", "late");
+    cl_mem made[] = {
+        clCreateSubBuffer(r.buffer, 0, CL_BUFFER_CREATE_TYPE_REGION, &(cl_buffer_region){0, BYTES / 2}, NULL), counting(&r, 0, ITEMS),
+        clCreateImage2D(r.context, CL_MEM_COPY_HOST_PTR, &(cl_image_format){CL_RGBA, CL_UNSIGNED_INT8}, 1, 1, 0, (char[]){42, 0, 0, 0}, NULL)};
+    cl_sampler sampler = clCreateSampler(r.context, CL_FALSE, CL_ADDRESS_CLAMP_TO_EDGE, CL_FILTER_NEAREST, NULL);
+    SET(kernel, 0, r.buffer);
+    for (cl_uint i = 0; i < 3; i++) SET(kernel, 1 + i, made[i]);
+    SET(kernel, 4, sampler);
+    MUST(clEnqueueTask(r.queue, kernel, 0, NULL, NULL));
+    for (int i = 0; i < 3; i++) MUST(clReleaseMemObject(made[i]));
+    MUST(clReleaseSampler(sampler));
+    printf("%d\n", result(&r));
+}
+
 SCENARIO(images) {
     struct rig r = set_up();
     cl_program program = build(r.context,
@@ -478,4 +499,4 @@ SCENARIO(file) {
 MAIN(ENTRY(arguments_of_all_kinds), ENTRY(aliases), ENTRY(inaccessible), ENTRY(released_at_once), ENTRY(images), ENTRY(shared_memory),
      ENTRY(user_event_set_later), ENTRY(user_event_cancelled), ENTRY(enqueue_in_callback), ENTRY(other_queue_unflushed), ENTRY(out_of_order),
      ENTRY(event_queries), ENTRY(refused_dispatches), ENTRY(never_waits), ENTRY(threads), ENTRY(compiled_and_linked), ENTRY(cached_binary),
-     ENTRY(exits_beside_a_busy_thread), ENTRY(partly_written), ENTRY(past_sub_buffer), ENTRY(language_version), ENTRY(variables), ENTRY(file))
+     ENTRY(exits_beside_a_busy_thread), ENTRY(released_while_held), ENTRY(partly_written), ENTRY(past_sub_buffer), ENTRY(language_version), ENTRY(variables), ENTRY(file))

@@ -103,6 +103,13 @@ func TestExitWaitsOnlyForTheCapturesSoFar(t *testing.T) {
 	contains(t, fmt.Sprint(checked.Code, " ", checked.verdicts()), "0 map[match:")
 }
 
+func TestHeldKernelKeepsItsArgumentsAlive(t *testing.T) {
+	onEachRuntime(t, func(t *testing.T, runtime environment) {
+		words := append([]string{"--use-replay", "--time-limit", "200ms", "-e", "MALLOC_PERTURB_=85"}, scenario(t, "released_while_held")...)
+		equal(t, "the result", check(t, runtime, words...).expect(t, 0, "map[skipped:1]").Stdout, "42\n")
+	})
+}
+
 func TestEventOfACapturedKernelHasItsTimes(t *testing.T) {
 	checked := check(t, pocl, scenario(t, "event_queries")...)
 	contains(t, checked.Stderr, fmt.Sprintf("took %d ns", checked.kernel("bump").Total))

@@ -160,6 +160,7 @@ func (d *dispatch) enterSpool(source *capture.Source) (*pending, error) {
 	}
 	if d.plan.Hold {
 		waiting.order.Flags |= agent.PlanHold
+		waiting.order.Copies = append(waiting.order.Copies, d.references()...)
 	}
 	if d.Device.Version >= 210 {
 		waiting.order.Flags |= agent.PlanClone

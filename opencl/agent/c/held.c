@@ -26,10 +26,13 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 // Held by the thread of ours that removes entries. The program's threads never wait for it.
 static pthread_mutex_t releasing = PTHREAD_MUTEX_INITIALIZER;
 
-// The program may release its objects while the kernel is held.
-static void count_references(const struct capture *capture, __typeof__(&clRetainMemObject) count) {
-    for (uint32_t i = 0; i < capture->count; i++)
-        if (capture->copies[i].kind != COPY_SVM) count((cl_mem)(uintptr_t)capture->copies[i].object);
+// The program may release its objects while the kernel is held. An object that is copied lives as long as an argument does.
+static void count_references(const struct capture *capture, bool retain) {
+    for (uint32_t i = 0; i < capture->count; i++) {
+        void *object = (void *)(uintptr_t)capture->copies[i].object;
+        if (capture->copies[i].kind == KEEP_OBJECT) (retain ? DRIVER(clRetainMemObject) : DRIVER(clReleaseMemObject))(object);
+        if (capture->copies[i].kind == KEEP_SAMPLER) (retain ? DRIVER(clRetainSampler) : DRIVER(clReleaseSampler))(object);
+    }
 }
 
 // Only what the replay has changed is applied, since other commands may have written the rest meanwhile.
@@ -70,7 +73,7 @@ static void finish(struct held *held, cl_int status) {
     STORE(*link, held->next);
     pthread_mutex_unlock(&lock);
     if (held->clone) DRIVER(clReleaseKernel)(held->clone);
-    count_references(held->capture, DRIVER(clReleaseMemObject));
+    count_references(held->capture, false);
     DRIVER(clSetUserEventStatus)(held->gate, status);
     DRIVER(clReleaseEvent)(held->gate);
     // Until here, an exit waits for this thread to leave the driver.
@@ -122,7 +125,7 @@ static void keep_launch(struct held *held, const struct launch *launch) {
     }
     DRIVER(clGetCommandQueueInfo)(launch->queue, CL_QUEUE_DEVICE, sizeof held->device, &held->device, NULL);
     if (held->capture->flags & PLAN_CLONE) held->clone = DRIVER(clCloneKernel)(launch->kernel, NULL);
-    count_references(held->capture, DRIVER(clRetainMemObject));
+    count_references(held->capture, true);
     held->capture->users++;
 }
 
