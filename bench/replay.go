@@ -12,6 +12,8 @@ import (
 	"clscope/internal/testbed"
 )
 
+const replayRounds = 3
+
 // workload is a kernel of kernels.cl, whose work grows as a power of its size.
 type workload struct {
 	kernel     string
@@ -44,22 +46,35 @@ type rivalry struct {
 
 func (b *bench) replay() { b.raceOclgrind(rivalry{"bounds", nil, 40, 15, 3}) }
 
+func (b *bench) checks() {
+	b.raceOclgrind(rivalry{"bounds,races,uninitialized,barriers", []string{"--data-races", "--uninitialized"}, 80, 30, 8})
+}
+
+// oclgrindSeconds drops options from the end while Oclgrind crashes, which can only be in its favour.
+func (b *bench) oclgrindSeconds(options, program []string) float64 {
+	for ; len(options) > 0; options = options[:len(options)-1] {
+		if exec.Command("oclgrind", slices.Concat(options, program)...).Run() == nil {
+			break
+		}
+		fmt.Printf("Oclgrind fails on the next kernel with %s, and is timed without that.\n", options[len(options)-1])
+	}
+	return figures(b.compare([]tracer{{"oclgrind", append([]string{"oclgrind"}, options...)}}, replayRounds, program)[0], "seconds")[0]
+}
+
 // raceOclgrind compares, for each unit of work, all the time that a check adds to a program with Oclgrind's time in the kernel.
 func (b *bench) raceOclgrind(r rivalry) {
-	const rounds = 3
 	if _, err := exec.LookPath("oclgrind"); err != nil {
 		fmt.Println("oclgrind is not on PATH, so there is nothing to compare with.")
 		return
 	}
 	program := b.compile("kernels")
 	checker := tracer{"clscope", []string{clscope, "check", "--checks", r.checks, "-o", b.path("trace"), "--"}}
-	oclgrind := tracer{"oclgrind", append([]string{"oclgrind"}, r.oclgrind...)}
 	var ratios, memories []float64
 	fmt.Printf("%-11s %9s %9s %9s %9s %7s %8s %8s\n", "kernel", "size", "Oclgrind", "size", "added", "ratio", "buffers", "memory")
 	for _, w := range workloads {
-		theirs := figures(b.compare([]tracer{oclgrind}, rounds, w.command(program, w.small))[0], "seconds")[0]
-		runs := b.compare([]tracer{b.tracers[alone], checker}, rounds, w.command(program, w.large))[0]
-		last := runs[ours][rounds-1]
+		theirs := b.oclgrindSeconds(r.oclgrind, w.command(program, w.small))
+		runs := b.compare([]tracer{b.tracers[alone], checker}, replayRounds, w.command(program, w.large))[0]
+		last := runs[ours][replayRounds-1]
 		if !strings.Contains(last.Stderr, "match") && !strings.Contains(last.Stderr, "close") {
 			log.Panicf("the replay of %s does not agree with the device:\n%s", w.kernel, last.Stderr)
 		}

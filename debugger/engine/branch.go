@@ -100,12 +100,15 @@ func (w *wave) resume() {
 	w.waiting = w.waiting[:last]
 }
 
+// meets reports whether other lanes wait at an op or before it.
+func (w *wave) meets(pc int) bool { return len(w.waiting) > 0 && w.waiting[len(w.waiting)-1].pc <= pc }
+
 // goTo moves all active lanes. In every iteration of every loop, it looks for a request to stop.
 func (w *wave) goTo(pc int) {
 	if pc < w.pc && w.execution.stop.Load() {
 		w.state = paused
 	}
-	if last := len(w.waiting) - 1; last >= 0 && w.waiting[last].pc <= pc {
+	if w.meets(pc) {
 		w.park(pc, w.Lanes)
 		w.resume()
 		return
@@ -122,12 +125,8 @@ func (w *wave) jump(o *op) { w.goTo(o.Targets[0]) }
 
 func (w *wave) branch(o *op) {
 	truths, lanes := alu.Column[uint8](w.Frame, o.A), w.Lanes
-	if o.A.Uniform() {
-		w.goTo(o.Targets[^truths[0]&1])
-		return
-	}
-	if span := truths[lanes[0] : int(lanes[len(lanes)-1])+1]; len(span) == len(lanes) && allEqual(span) {
-		w.goTo(o.Targets[^span[0]&1])
+	if span := truths[lanes[0] : int(lanes[len(lanes)-1])+1]; o.together || len(lanes) == 1 || len(span) == len(lanes) && allEqual(span) {
+		w.goTo(o.ways[truths[lanes[0]&o.A.Mask]&1].pc)
 		return
 	}
 	others := w.newList()[:len(lanes)]

@@ -44,8 +44,8 @@ type Execution struct {
 	ordered              bool
 	observers            []Observer
 	// watched holds the ops that need more than being run.
-	watched OpSet
-	workers []*worker
+	watched, whileAlert OpSet
+	workers             []*worker
 	// checkpoints are in order.
 	checkpoints []*Checkpoint
 
@@ -99,7 +99,7 @@ func (k *Kernel) Start(d *capture.Dispatch, memory [][]byte, options Options) (e
 	}
 	e.plan = e.variant.plan(e.width)
 	for _, observer := range e.observers {
-		e.watched |= observer.Ops
+		e.watched, e.whileAlert = e.watched|observer.Ops, e.whileAlert|observer.WhileAlert
 	}
 	e.workers = []*worker{{}}
 	for !e.ordered && len(e.workers) < runtime.GOMAXPROCS(0) && uint64(len(e.workers)*e.groupsPerWave) < e.groups && uint64(len(e.workers))*e.waveBytes < MaxGroupMemory {

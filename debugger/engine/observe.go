@@ -11,8 +11,12 @@ import (
 // OpSet is a set of operations. A phi is seen as the move that sets it.
 type OpSet uint32
 
-// Exits stands for the ends of blocks: branches, switches, jumps and returns.
-const Exits OpSet = 1 << 31
+const (
+	// Exits stands for the ends of blocks: branches, switches, jumps and returns.
+	Exits OpSet = 1 << 31
+	// Divisions stands for the computations of a traced run that may divide an integer by zero.
+	Divisions OpSet = 1 << 30
+)
 
 // Ops returns a set.
 func Ops(ops ...ssa.Op) (set OpSet) {
@@ -26,6 +30,8 @@ func Ops(ops ...ssa.Op) (set OpSet) {
 // Unless the run is ordered, its functions are called from several goroutines. Any of them may be nil.
 type Observer struct {
 	Ops OpSet
+	// WhileAlert are further ops, which are seen only in a Step that is alert.
+	WhileAlert OpSet
 	// Started is called when a Step's lanes begin new work-groups, and Ended when they all have returned.
 	Started, Ended func(*Step)
 	// Before can pause the run. The operation is then the first to run when it goes on, and is not announced again.
@@ -42,6 +48,17 @@ type Step struct {
 	// These are the memory of Reaches.
 	reaches []Reach
 	offsets []uint64
+}
+
+func (observer *Observer) wants(w *wave, o *op) bool {
+	return (observer.Ops|observer.WhileAlert&w.alert)&o.kind != 0
+}
+
+// Alert turns the observers' WhileAlert on or off, until the Step's groups end.
+func (s *Step) Alert(on bool) {
+	if s.wave.alert = 0; on {
+		s.wave.alert = s.wave.execution.whileAlert
+	}
 }
 
 func (w *wave) announceStart() {
@@ -67,7 +84,7 @@ func (w *wave) observe(o *op) {
 	w.step.op = o
 	for i := range e.observers {
 		observer := &e.observers[i]
-		if !w.announced && observer.Before != nil && observer.Ops&o.kind != 0 {
+		if !w.announced && observer.Before != nil && observer.wants(w, o) {
 			pause = observer.Before(&w.step) || pause
 		}
 	}
@@ -78,15 +95,14 @@ func (w *wave) observe(o *op) {
 	if o.writes && len(e.checkpoints) > 0 {
 		w.journal(o)
 	}
-	if o.kernel != nil {
-		w.compute(e.code[w.pc:][:1])
+	if w.pc++; o.kernel != nil {
+		w.compute(e.code[o.pc:w.pc])
 	} else {
-		w.pc++
 		o.run(w, o)
 	}
 	for i := range e.observers {
 		observer := &e.observers[i]
-		if observer.After != nil && observer.Ops&o.kind != 0 {
+		if observer.After != nil && observer.wants(w, o) {
 			observer.After(&w.step)
 		}
 	}

@@ -16,13 +16,20 @@ type op struct {
 	// once is 1 if one lane can do the work of all, and indexes the wave's frames.
 	once   uint8
 	writes bool
+	// together marks a jump, or a branch that all lanes take alike.
+	together bool
+	pc       int
+	// straight holds the ops from this one on that have kernels, up to a division.
+	straight []op
+	// next follows those, or else this one. It is nil if other lanes may go on.
+	next *op
+	// ways holds the targets of a jump or a branch, by the truth of A.
+	ways [2]*op
 	// area is the index of the access's region, or -1 if its pointers say where they point.
-	area int32
-	// kernels counts the ops from this one on that have a kernel.
-	kernels int32
-	access  *ssa.Access
-	args    []alu.Slot
-	cases   *cases
+	area   int32
+	access *ssa.Access
+	args   []alu.Slot
+	cases  *cases
 	*linear.Instruction
 }
 
@@ -54,13 +61,17 @@ func (v *variant) assemble(p *plan, in *linear.Instruction) op {
 		o.run = exits[in.Block.Exit]
 		if in.Block.Exit == ssa.Switch {
 			o.cases = newCases(in.Block.Cases)
+		} else if in.Block.Exit != ssa.Return {
+			o.together, o.ways = o.A.Uniform(), [2]*op{&p.code[in.Targets[len(in.Targets)-1]], &p.code[in.Targets[0]]}
 		}
 	case in.Kind == linear.Repeat:
 		o.run = (*wave).repeat
 	case in.Kind == linear.Move:
 		o.apply(alu.Find(alu.Copy, alu.UnsignedOf(in.Output.Size)))
 	case in.Value.Op == ssa.Compute:
-		o.apply(in.Value.Function)
+		if o.apply(in.Value.Function); v.Traced && in.Value.Divides() {
+			o.kind |= Divisions
+		}
 	default:
 		o.run, o.access = runs[in.Value.Op], in.Value.Access()
 	}
@@ -71,6 +82,18 @@ func (v *variant) assemble(p *plan, in *linear.Instruction) op {
 		o.run = transfer(&o)
 	}
 	return o
+}
+
+// link joins an op to those after it, which are linked already.
+func (p *plan) link(pc int) {
+	o := &p.code[pc]
+	if o.pc = pc; o.Value == nil || o.Value.Op == ssa.Barrier {
+		return
+	}
+	if o.next = &p.code[pc+1]; o.kernel != nil && o.kind&Divisions == 0 {
+		o.straight = p.code[pc:][:1+len(o.next.straight)]
+		o.next = &p.code[pc+len(o.straight)]
+	}
 }
 
 func (o *op) apply(f *alu.Function) {

@@ -149,9 +149,8 @@ func (v *variant) plan(width int) *plan {
 	}
 	p.code = make([]op, len(v.Code))
 	for i := range slices.Backward(v.Code) {
-		if p.code[i] = v.assemble(p, &v.Code[i]); p.code[i].kernel != nil {
-			p.code[i].kernels = p.code[i+1].kernels + 1
-		}
+		p.code[i] = v.assemble(p, &v.Code[i])
+		p.link(i)
 	}
 	v.plans.Store(width, p)
 	return p

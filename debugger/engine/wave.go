@@ -50,7 +50,9 @@ type position struct {
 	schedule
 	// announced is set if the observers have seen the next op, and one paused before it.
 	announced bool
-	output    []printed
+	// alert holds the ops that are watched for now.
+	alert  OpSet
+	output []printed
 }
 
 // allLanes counts from 0.
@@ -185,27 +187,41 @@ func (e *Execution) shapeOf(group [3]uint64) (shape [3]uint64) {
 	return shape
 }
 
+// run follows pointers from op to op where it can. With few lanes, finding each by its index would take most of the time.
 func (w *wave) run() state {
-	code, watched := w.execution.code, w.execution.watched
-	computingWatched := watched&Ops(ssa.Compute, ssa.Phi) != 0
+	const computing = 1<<ssa.Compute | 1<<ssa.Phi
+	e := w.execution
 	for w.state = running; w.state == running; {
-		if count := int(code[w.pc].kernels); count > 0 && !computingWatched {
-			w.compute(code[w.pc:][:count])
-		}
-		o := &code[w.pc]
-		if o.kind&watched == 0 && o.run != nil {
-			w.pc++
-			o.run(w, o)
-		} else {
-			w.observe(o)
+		watched, o := e.watched|w.alert, &e.code[w.pc]
+		for {
+			if len(o.straight) > 0 && watched&computing == 0 {
+				w.compute(o.straight)
+				o = o.next
+			}
+			if o.kind&watched != 0 || o.kernel != nil {
+				w.pc = o.pc
+				w.observe(o)
+				break
+			}
+			if w.pc = o.pc + 1; o.together {
+				target := o.ways[alu.Column[uint8](w.Frame, o.A)[0]&1]
+				if w.meets(target.pc) || e.stop.Load() {
+					w.goTo(target.pc)
+					break
+				}
+				o = target
+			} else if o.run(w, o); o.next == nil {
+				break
+			} else {
+				o = o.next
+			}
 		}
 	}
 	return w.state
 }
 
-// compute runs the next ops, which all have kernels.
+// compute runs ops that have kernels.
 func (w *wave) compute(ops []op) {
-	w.pc += len(ops)
 	for i := range ops {
 		o := &ops[i]
 		o.kernel(&w.frames[o.once&1], &o.Operands)

@@ -140,8 +140,8 @@ type operation struct {
 }
 
 // classify numbers the accesses from 1.
-func classify(g *ssa.Graph) (byID map[int]*operation, byNumber []*operation) {
-	byID, byNumber = map[int]*operation{}, []*operation{nil}
+func classify(g *ssa.Graph) (byID []*operation, byNumber []*operation) {
+	byID, byNumber = make([]*operation, g.Values), []*operation{nil}
 	used, guesses := map[*ssa.Value]bool{}, map[*ssa.Value]bool{}
 	for _, b := range g.Blocks {
 		used[b.Control] = true

@@ -18,7 +18,7 @@ type races struct {
 	// These lay a record out. wholeGroup is the local id that stands for the group, as in an asynchronous copy.
 	groupShift, itemShift, operationShift uint
 	timeMask, wholeGroup                  uint64
-	byID                                  map[int]*operation
+	byID                                  []*operation
 	byNumber                              []*operation
 	// signals is set if any operation acquires.
 	signals bool
@@ -27,6 +27,10 @@ type races struct {
 	stores    []history
 	// known spares a pair of operations that keep racing the making of a key.
 	known map[racePair]*finding
+	// These are the memory of a uniform access.
+	uniform    engine.Reach
+	ends       [2]alu.Lane
+	endOffsets [2]uint64
 }
 
 type racePair struct {
@@ -80,9 +84,12 @@ func (r *races) access(v *wave, reach *engine.Reach) {
 		r.record(v, op, op.class, reach)
 	default:
 		// The first and the last lane are as far apart as any.
-		ends, lanes := *reach, v.Lanes()
-		ends.Lanes, ends.Offsets = []alu.Lane{lanes[0], lanes[len(lanes)-1]}, []uint64{reach.Offsets[0], reach.Offsets[0]}
-		r.record(v, op, op.class, &ends)
+		if lanes := v.Lanes(); len(lanes) > 1 {
+			r.ends, r.endOffsets = [2]alu.Lane{lanes[0], lanes[len(lanes)-1]}, [2]uint64{reach.Offsets[0], reach.Offsets[0]}
+			r.uniform = *reach
+			r.uniform.Lanes, r.uniform.Offsets, reach = r.ends[:], r.endOffsets[:], &r.uniform
+		}
+		r.record(v, op, op.class, reach)
 	}
 }
 

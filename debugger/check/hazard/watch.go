@@ -49,9 +49,11 @@ func Start(kernel *engine.Kernel, d *capture.Dispatch, memory [][]byte, options 
 			Started: w.started, Ended: w.ended, Before: w.before,
 		}
 		if checks.Uninitialized {
-			observer.Ops = ^engine.Ops(ssa.Line)
-		} else if checks.Division {
-			observer.Ops |= engine.Ops(ssa.Compute)
+			observer.Ops |= engine.Ops(ssa.Undefined)
+			observer.WhileAlert = ^engine.Ops(ssa.Line)
+		}
+		if checks.Division {
+			observer.Ops |= engine.Divisions
 		}
 		options.Mode, options.Ordered = max(options.Mode, engine.Traced), true
 		options.Observers = append([]engine.Observer{observer}, options.Observers...)
@@ -117,7 +119,7 @@ func (w *Watch) before(s *engine.Step) bool {
 	switch {
 	case value == nil:
 	case value.Op == ssa.Compute:
-		if f := value.Function; w.checks.Division && !f.Cheap && !f.Type.IsFloat() && (f.Name == alu.Divide || f.Name == alu.Remainder) {
+		if w.checks.Division && !value.Function.Cheap && value.Divides() {
 			w.checkDivision(v)
 		}
 	case value.Op == ssa.Load || value.Op == ssa.Store || value.Op == ssa.Atomic:
@@ -133,6 +135,7 @@ func (w *Watch) before(s *engine.Step) bool {
 	}
 	if w.unset != nil {
 		w.unset.follow(v, reaches)
+		s.Alert(v.tainted > 0)
 	}
 	return false
 }

@@ -116,6 +116,18 @@ func (l *liveness) of(v *ssa.Value) []stretch {
 	return joined
 }
 
+// span is quicker, but has no gaps. It ends with the last use, or with the loop that repeats that.
+func (l *liveness) span(v *ssa.Value) stretch {
+	s := stretch{l.definitions[v.ID], l.definitions[v.ID] + 1}
+	for _, u := range l.uses[v.ID] {
+		s.end = max(s.end, u.position+1)
+		for loop := u.block.Loop; !loop.Contains(v.Block); loop = loop.Parent {
+			s.end = max(s.end, l.blocks[loop.Latch.Index].end)
+		}
+	}
+	return s
+}
+
 // join sorts stretches, makes one of those that touch, and reports whether any overlapped.
 func join(stretches []stretch) (joined []stretch, overlapped bool) {
 	slices.SortFunc(stretches, func(a, b stretch) int { return cmp.Compare(a.start, b.start) })
@@ -133,11 +145,22 @@ func join(stretches []stretch) (joined []stretch, overlapped bool) {
 
 func (p *Program) allocate(g *ssa.Graph) {
 	l := newLiveness(g)
-	webs := make([]*web, g.Values)
+	webs, merges := make([]*web, g.Values), make([]bool, g.Values)
+	for _, b := range g.Blocks {
+		for _, phi := range b.Phis {
+			for _, v := range append([]*ssa.Value{phi}, phi.Args...) {
+				merges[v.ID] = true
+			}
+		}
+	}
 	for _, b := range g.Blocks {
 		for _, v := range slices.Concat(b.Phis, b.Values) {
-			if v.Varying && v.Size != 0 {
+			switch {
+			case !v.Varying || v.Size == 0:
+			case merges[v.ID] || g.Loose:
 				webs[v.ID] = &web{size: v.Size, live: l.of(v)}
+			default:
+				webs[v.ID] = &web{size: v.Size, live: []stretch{l.span(v)}}
 			}
 		}
 	}

@@ -183,7 +183,10 @@ func (g *Graph) remember(v *Value) {
 
 // movable reports whether a value may be computed earlier, or in lanes that do not need it.
 func (g *Graph) movable(v *Value) bool {
-	watched := g.Traced && (v.Is(alu.Divide) || v.Is(alu.Remainder)) && !v.Function.Type.IsFloat() &&
-		(v.Args[1].Op != Constant || v.Args[1].Bits == 0)
-	return v.Op == Compute && !watched
+	return v.Op == Compute && (!g.Traced || !v.Divides())
+}
+
+// Divides reports whether a value is an integer division or remainder whose divisor may be zero.
+func (v *Value) Divides() bool {
+	return (v.Is(alu.Divide) || v.Is(alu.Remainder)) && !v.Function.Type.IsFloat() && (v.Args[1].Op != Constant || v.Args[1].Bits == 0)
 }
