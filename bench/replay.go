@@ -22,18 +22,26 @@ type workload struct {
 	// Oclgrind gets the small size and clscope the large one, so that each takes about a second.
 	small, large int
 	group        int
+	// items is how many work-items there are, unless the size says that.
+	items int
 }
 
 var workloads = []workload{
-	{"matmul", 2, 3, 96, 768, 16}, {"reduce", 1, 1, 1 << 17, 1 << 23, 256}, {"stencil", 2, 2, 256, 3072, 16},
-	{"nbody", 1, 2, 1024, 1 << 14, 256}, {"mandelbrot", 2, 2, 192, 2048, 16}, {"histogram", 1, 1, 1 << 19, 1 << 23, 256},
-	{"hash", 1, 1, 1 << 15, 1 << 23, 256}, {"median", 1, 1, 1 << 14, 1 << 22, 256}, {"rays", 2, 2, 128, 3072, 16},
-	{"collatz", 1, 1, 1 << 14, 1 << 21, 256}, {"chase", 1, 1, 1 << 16, 1 << 22, 256}, {"waves", 1, 1, 1 << 16, 1 << 22, 256},
-	{"scan", 1, 1, 1 << 18, 1 << 23, 4},
+	{"matmul", 2, 3, 96, 768, 16, 0}, {"reduce", 1, 1, 1 << 17, 1 << 23, 256, 0}, {"stencil", 2, 2, 256, 3072, 16, 0},
+	{"nbody", 1, 2, 1024, 1 << 14, 256, 0}, {"mandelbrot", 2, 2, 192, 2048, 16, 0}, {"histogram", 1, 1, 1 << 19, 1 << 23, 256, 0},
+	{"hash", 1, 1, 1 << 15, 1 << 23, 256, 0}, {"median", 1, 1, 1 << 14, 1 << 22, 256, 0}, {"rays", 2, 2, 128, 3072, 16, 0},
+	{"collatz", 1, 1, 1 << 14, 1 << 21, 256, 0}, {"chase", 1, 1, 1 << 16, 1 << 22, 256, 0}, {"waves", 1, 1, 1 << 16, 1 << 22, 256, 0},
+	{"scan", 1, 1, 1 << 18, 1 << 23, 4, 0}, {"blend", 1, 1, 1 << 14, 1 << 21, 256, 0}, {"options", 1, 1, 1 << 14, 1 << 21, 256, 0},
+	{"words", 1, 1, 1 << 14, 1 << 22, 256, 0}, {"zoom", 2, 2, 128, 2048, 16, 0}, {"machine", 1, 1, 1 << 14, 1 << 21, 256, 0},
+	{"filter", 1, 1, 1 << 16, 1 << 20, 1, 1},
 }
 
 func (w workload) command(program string, size int) []string {
-	return []string{program, testbed.Root("bench", "workloads", "kernels.cl"), w.kernel, strconv.Itoa(w.dimensions), strconv.Itoa(size), strconv.Itoa(w.group)}
+	command := []string{program, testbed.Root("bench", "workloads", "kernels.cl"), w.kernel, strconv.Itoa(w.dimensions), strconv.Itoa(size), strconv.Itoa(w.group)}
+	if w.items > 0 {
+		return append(command, strconv.Itoa(w.items))
+	}
+	return command
 }
 
 // rivalry is a way to check kernels, and Oclgrind's way to do the same.

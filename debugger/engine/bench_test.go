@@ -32,12 +32,14 @@ func BenchmarkKernels(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			global, local := shape{1 << 16}, shape{256}
 			switch name {
-			case "matmul", "stencil", "mandelbrot", "rays", "naive":
+			case "matmul", "stencil", "mandelbrot", "rays":
 				global, local = shape{256, 256}, shape{16, 16}
 			case "nbody":
 				global = shape{4096}
 			case "scan":
 				local = shape{4}
+			case "zoom", "filter":
+				b.Skip("it needs other arguments")
 			}
 			items := int(global[0] * max(global[1], 1))
 			random := func() []float32 { return tabulate(4*items, func(int) float32 { return r.Float32() }) }

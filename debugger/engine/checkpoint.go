@@ -102,6 +102,9 @@ func (e *Execution) Restore(c *Checkpoint) error {
 		copy(w.Bytes(len(saved.frame)), saved.frame)
 		copy(w.private, saved.private)
 		copy(w.local, saved.local)
+		for i := range w.views {
+			w.views[i].written = w.views[i].area.size
+		}
 		k.waves = append(k.waves, w)
 	}
 	return nil

@@ -77,9 +77,16 @@ func (k *Kernel) Start(d *capture.Dispatch, memory [][]byte, options Options) (e
 		return nil, err
 	}
 	e.subGroupSize = int(min(cmp.Or(d.SubGroupSize, uint64(min(defaultSubGroupSize, e.width))), MaxGroupSize))
-	batched := options.Mode != Stepped && e.canBatch(k.plain)
+	threads, batch := runtime.GOMAXPROCS(0), 1
+	if e.ordered {
+		threads = 1
+	}
+	if options.Mode != Stepped {
+		batch = e.batchSize(k.plain, uint64(threads))
+	}
 	e.variant, err = k.program.variant(k.Name, ssa.Options{
-		Batched: batched, Unfused: options.Unfused, Traced: options.Mode != Fast, Mirrored: options.Mode == Stepped,
+		Batched: batch > 1, Alone: batch*e.width == 1 && options.Mode != Stepped,
+		Unfused: options.Unfused, Flushed: options.Flushed, Traced: options.Mode != Fast, Mirrored: options.Mode == Stepped,
 	})
 	if err != nil {
 		return nil, err
@@ -92,9 +99,9 @@ func (k *Kernel) Start(d *capture.Dispatch, memory [][]byte, options Options) (e
 	if e.waveBytes > MaxGroupMemory {
 		return nil, unsupported("a work-group that needs %d bytes of memory, which is more than %d", e.waveBytes, MaxGroupMemory)
 	}
-	if batched {
+	if batch > 1 {
 		const batchMemory = 16 << 20
-		e.groupsPerWave = max(min(batchLanes/e.width, int(batchMemory/(e.waveBytes+1))), 1)
+		e.groupsPerWave = max(min(batch, int(batchMemory/(e.waveBytes+1))), 1)
 		e.width, e.waveBytes = e.width*e.groupsPerWave, e.waveBytes*uint64(e.groupsPerWave)
 	}
 	e.plan = e.variant.plan(e.width)
@@ -102,7 +109,7 @@ func (k *Kernel) Start(d *capture.Dispatch, memory [][]byte, options Options) (e
 		e.watched, e.whileAlert = e.watched|observer.Ops, e.whileAlert|observer.WhileAlert
 	}
 	e.workers = []*worker{{}}
-	for !e.ordered && len(e.workers) < runtime.GOMAXPROCS(0) && uint64(len(e.workers)*e.groupsPerWave) < e.groups && uint64(len(e.workers))*e.waveBytes < MaxGroupMemory {
+	for len(e.workers) < threads && uint64(len(e.workers)*e.groupsPerWave) < e.groups && uint64(len(e.workers))*e.waveBytes < MaxGroupMemory {
 		e.workers = append(e.workers, &worker{})
 	}
 	return e, nil
@@ -128,14 +135,19 @@ func (e *Execution) measure() error {
 	return nil
 }
 
-func (e *Execution) canBatch(v *variant) bool {
+// batchSize returns how many groups should share a wave, so that each thread still gets one.
+func (e *Execution) batchSize(v *variant, threads uint64) int {
 	for d, local := range e.ndRange.Local {
 		if e.ndRange.Global[d]%local != 0 {
-			return false
+			return 1
 		}
 	}
-	// For a few lanes it does not pay to lower the kernel again. Where barriers hold lanes, they hold the whole wave.
-	return e.width <= batchLanes/4 && e.groups > 8 && (!v.Barriers || !v.parts())
+	// Two lanes take longer than one does twice. Where barriers hold lanes, they hold the whole wave.
+	size := int(min(uint64(batchLanes/e.width), (e.groups+threads-1)/threads))
+	if e.width > batchLanes/4 || size <= 2 || v.Barriers && v.parts() {
+		return 1
+	}
+	return size
 }
 
 // parts reports whether lanes can be so far apart that a barrier has to hold them.

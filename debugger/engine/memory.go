@@ -18,11 +18,13 @@ type view struct {
 	// If lanes have their own memory, or their groups do, a lane's lies owners[lane]*stride further on.
 	owners *[alu.MaxLanes]alu.Lane
 	stride uint64
+	// start is the offset that the kernel's pointer has. No lane has written at or beyond written.
+	start, written uint64
 }
 
 func (w *wave) viewOf(index int) view {
 	a := &w.execution.areas[index]
-	v := view{area: a, index: index, sizes: [2]uint64{a.size, a.size * uint64(alu.Truth(a.writable))}}
+	v := view{area: a, index: index, start: a.pointer - a.origin, sizes: [2]uint64{a.size, a.size * uint64(alu.Truth(a.writable))}}
 	switch e := w.execution; {
 	case a.size == 0:
 	case a.Space == ir.Private:
@@ -35,6 +37,35 @@ func (w *wave) viewOf(index int) view {
 		v.data, v.owners, v.stride = unsafe.Pointer(&w.local[a.offset]), w.groupOf, e.localSize
 	}
 	return v
+}
+
+// clearOwn clears private and local memory. Kernels often declare far more than they use, which is then left alone.
+func (w *wave) clearOwn() {
+	const leastWorthSkipping = 256
+	e := w.execution
+	for _, memory := range []struct {
+		space ir.Space
+		bytes []byte
+		share uint64
+	}{{ir.Private, w.private, e.privateSize}, {ir.Local, w.local, e.localSize}} {
+		var cost uint64
+		for i := 0; i < len(w.views) && cost < memory.share; i++ {
+			if v := &w.views[i]; v.area.Space == memory.space && v.written > 0 {
+				cost += v.written + leastWorthSkipping
+			}
+		}
+		if cost >= memory.share {
+			clear(memory.bytes)
+		}
+		for i := 0; i < len(w.views) && cost > 0; i++ {
+			if v := &w.views[i]; v.area.Space == memory.space && v.written > 0 {
+				for at := v.area.offset; cost < memory.share && at < uint64(len(memory.bytes)); at += memory.share {
+					clear(memory.bytes[at:][:min(v.written, v.area.size)])
+				}
+				v.written = 0
+			}
+		}
+	}
 }
 
 // at returns a lane's byte, which must be in bounds.
@@ -66,13 +97,12 @@ type window struct {
 func (w *wave) open(win *window, o *op, lane alu.Lane) {
 	if o.area >= 0 {
 		win.view = &w.views[o.area]
-		win.bias = alu.Column[uint64](w.Frame, o.B)[0] + win.area.pointer - win.area.origin
+		win.bias = w.Word(o.B) + win.start
 	} else {
 		win.view = &w.views[w.execution.areaOf(w.Get(o.A, lane))]
 		win.bias = -win.area.origin
 	}
-	extent := uint64(o.access.Extent)
-	win.scale, win.part, win.limit = o.access.Scale, uint64(o.access.Part), max(win.sizes[alu.Truth(o.writes)&1]+1, extent)-extent
+	win.scale, win.part, win.limit = o.scale, o.part, max(win.sizes[alu.Truth(o.writes)&1]+1, o.extent)-o.extent
 }
 
 // offset returns a lane's offset in the window, after moving that if the lane's pointer points elsewhere.
@@ -104,6 +134,9 @@ func (w *wave) locate(win *window, o *op, lane alu.Lane) unsafe.Pointer {
 	}
 	if !win.fits(o, offset) {
 		return nil
+	}
+	if o.writes {
+		win.written = max(win.written, offset+win.part+uint64(o.size()))
 	}
 	return win.at(offset+win.part, lane)
 }

@@ -178,6 +178,9 @@ func (s *Step) Target(lane alu.Lane) (t Target) {
 		w.open(&win, o, lane)
 		offset := w.offset(&win, o, lane)
 		a, t = win.area, Target{Offset: int64(offset + win.part), Size: int64(o.size()), Valid: win.fits(o, offset)}
+		if o.access.Block && offset < win.sizes[1] {
+			t.Size, t.Valid = int64(min(o.extent, win.sizes[1]-offset)), true
+		}
 	} else if a = w.handle(o, lane); a.image != nil {
 		offset, inside := a.image.Locate(w.pixel(o, lane))
 		t = Target{Offset: int64(offset), Size: int64(a.image.PixelSize), Valid: inside && a.writable}

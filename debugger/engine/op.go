@@ -26,10 +26,12 @@ type op struct {
 	// ways holds the targets of a jump or a branch, by the truth of A.
 	ways [2]*op
 	// area is the index of the access's region, or -1 if its pointers say where they point.
-	area   int32
-	access *ssa.Access
-	args   []alu.Slot
-	cases  *cases
+	area int32
+	// These are the access's, and nearer at hand here.
+	scale, extent, part uint64
+	access              *ssa.Access
+	args                []alu.Slot
+	cases               *cases
 	*linear.Instruction
 }
 
@@ -75,8 +77,10 @@ func (v *variant) assemble(p *plan, in *linear.Instruction) op {
 	default:
 		o.run, o.access = runs[in.Value.Op], in.Value.Access()
 	}
-	if o.access != nil && o.access.Region != nil {
-		o.area = int32(v.indices[o.access.Region])
+	if a := o.access; a != nil {
+		if o.scale, o.extent, o.part = a.Scale, uint64(a.Extent), uint64(a.Part); a.Region != nil {
+			o.area = int32(v.indices[a.Region])
+		}
 	}
 	if o.kernel == nil && o.run == nil {
 		o.run = transfer(&o)

@@ -148,7 +148,9 @@ type Options struct {
 	// later one lets that start.
 	Ordered bool
 	// Unfused rounds the product in a*b+c and mad, as some devices do.
-	Unfused   bool
+	Unfused bool
+	// Flushed takes denormal numbers in single precision for zeros, as some devices and -cl-denorms-are-zero do.
+	Flushed   bool
 	Observers []Observer
 }
 

@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+
+	"clscope/debugger/engine"
 )
 
 var (
@@ -136,6 +138,10 @@ func TestRandomControlFlowAgreesWithPoCL(t *testing.T) {
 			s := compile(t, source)
 			for i := range functions {
 				expect(t, s, newLaunch(fmt.Sprint("k", i), shape{items}, shape{group}, ints(items), in, n), want[i*items:][:items]...)
+				alone := newLaunch(fmt.Sprint("k", i), shape{1}, shape{1}, ints(1), in, n).runOnce(t, s[0], engine.Options{})
+				if got := decode[uint32](alone.memory[0])[0]; got != want[i*items] {
+					t.Errorf("a single work-item of k%d gives %d, want %d", i, got, want[i*items])
+				}
 			}
 			if t.Failed() {
 				t.Log(source)

@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -154,4 +155,29 @@ kernel void order(global int *out) {
 			}
 		})
 	}
+}
+
+func TestFlushingCanBeChosen(t *testing.T) {
+	program := compile(t, "kernel void k(global float *x) { x[1] = x[0] * 0x1p30f; x[2] *= 0x1p-30f; x[3] = x[0] > 0; x[4] = x[0]; x[5] += 1; }")[0]
+	l := newLaunch("k", shape{1}, shape{1}, []float32{0x1p-140, 0, -0x1p-100, 0, 0, 2})
+	for flushed, want := range map[bool][]float32{
+		false: {0x1p-140, 0x1p-110, -0x1p-130, 1, 0x1p-140, 3}, true: {0x1p-140, 0, float32(math.Copysign(0, -1)), 0, 0x1p-140, 3},
+	} {
+		if got := l.runOnce(t, program, engine.Options{Flushed: flushed}).memory[0]; !bytes.Equal(got, encode(want)) {
+			t.Errorf("flushed %v: got %v, want %v", flushed, decode[float32](got), want)
+		}
+	}
+}
+
+func TestBitFields(t *testing.T) {
+	s := compile(t, `#define BUILT_IN __attribute__((overloadable))
+uint BUILT_IN bitfield_insert(uint, uint, uint, uint), BUILT_IN bitfield_extract_unsigned(uint, uint, uint), BUILT_IN bit_reverse(uint);
+int BUILT_IN bitfield_extract_signed(uint, uint, uint);
+kernel void k(global uint *out, uint x) {
+    out[0] = bitfield_insert(x, 0xfabu, 4u, 8u);
+    out[1] = bitfield_extract_unsigned(x, 4u, 8u) + bitfield_extract_unsigned(x, 4u, 0u);
+    out[2] = bitfield_extract_signed(x, 0u, 4u);
+    out[3] = bit_reverse(x);
+}`)
+	expect[uint32](t, s, newLaunch("k", shape{1}, shape{1}, ints(4), uint32(0x12345678)), 0x12345ab8, 0x67, 0xfffffff8, 0x1e6a2c48)
 }

@@ -140,8 +140,7 @@ func (w *wave) start(firstGroup uint64, groups int) {
 			count(alu.Column[uint64](w.Frame, slot)[:e.width], 1, [3]uint64{}, shape, source.Index)
 		}
 	}
-	clear(w.private)
-	clear(w.local)
+	w.clearOwn()
 	w.Activate(append(w.newList(), allLanes[:groups*w.volume]...))
 	w.announceStart()
 }

@@ -56,7 +56,7 @@ func saturation[T float, R integer]() kernels {
 // defineRoundings defines the conversions with halves, and those to floating point with a directed rounding.
 func defineRoundings(t table) {
 	t.define("float", Half, Float, unary(func(h uint16) float32 { return float16.Frombits(h).Float32() }))
-	t.define("half", Float, Half, unary(func(x float32) uint16 { return float16.Fromfloat32(x).Bits() }))
+	t.define("half", Float, Half, unary(func(x float32) uint16 { return toHalf(float64(x), nearestEven) }))
 	t.define("half", Double, Half, unary(func(x float64) uint16 { return toHalf(x, nearestEven) }))
 	for suffix, r := range map[string]rounding{"_rtz": towardZero, "_rtp": towardPositive, "_rtn": towardNegative} {
 		t.define("half"+suffix, Double, Half, unary(func(x float64) uint16 { return toHalf(x, r) }))
@@ -100,13 +100,21 @@ func toFloat(x float64, r rounding) float32 {
 	return math.Float32frombits(math.Float32bits(nearest) + uint32(correction(x, float64(nearest), r)))
 }
 
+// toHalf has the processor round, by adding a number whose last place is that of the half.
 func toHalf(x float64, r rounding) uint16 {
-	// An inexact float is made odd, so that rounding it again is as good as rounding once.
-	single := toFloat(x, towardZero)
-	single = math.Float32frombits(math.Float32bits(single) | uint32(Truth(float64(single) != x)))
-	nearest := float16.Fromfloat32(single)
-	if r == nearestEven {
-		return nearest.Bits()
+	const infinite, beyondHalves, leastExponent = 0x7ff << 52, 0x40efffe << 36, 1023 - 14
+	sign, bits := math.Float64bits(x)>>63, math.Float64bits(x)&^(1<<63)
+	if bits >= infinite {
+		return uint16(sign<<15 | 0x7c00 | bits>>42&0x3ff | uint64(Truth(bits > infinite))<<9)
 	}
-	return nearest.Bits() + uint16(correction(x, float64(nearest.Float32()), r))
+	bits = min(bits, beyondHalves)
+	exponent := max(bits>>52, leastExponent)
+	magnitude, rounder := math.Float64frombits(bits), math.Float64frombits((exponent+42)<<52)
+	sum := magnitude + rounder
+	half := uint16(sign<<15 + (exponent-leastExponent)<<10 + math.Float64bits(sum)&0xfff)
+	if r == nearestEven {
+		return half
+	}
+	away := Truth(r == towardPositive+rounding(sign))
+	return half + uint16(away&Truth(sum-rounder < magnitude)) - uint16(Truth(sum-rounder > magnitude)&^away)
 }

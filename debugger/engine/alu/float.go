@@ -14,7 +14,7 @@ var (
 		"cos": clmath.Cos, "cosh": clmath.Cosh, "cospi": clmath.CosPi, "erf": math.Erf, "erfc": math.Erfc,
 		"exp": clmath.Exp, "exp2": clmath.Exp2, "exp10": clmath.Exp10, "expm1": clmath.Expm1, "lgamma": clmath.Lgamma,
 		"log": clmath.Log, "log2": clmath.Log2, "log10": clmath.Log10, "log1p": clmath.Log1p, "logb": math.Logb,
-		"round": math.Round, "sin": clmath.Sin, "sinh": clmath.Sinh, "sinpi": clmath.SinPi,
+		"sin": clmath.Sin, "sinh": clmath.Sinh, "sinpi": clmath.SinPi,
 		"tan": clmath.Tan, "tanh": clmath.Tanh, "tanpi": clmath.TanPi, "tgamma": clmath.Gamma,
 		"sign": clmath.Sign, "frexp": clmath.Fraction,
 	}
@@ -25,7 +25,7 @@ var (
 	// These take and give doubles, but are only good for floats.
 	unarySingles = map[string]func(float64) float64{
 		"exp2": clmath.SingleExp2, "log2": clmath.SingleLog2, "tanh": clmath.SingleTanh,
-		"sin": clmath.SingleSin, "cos": clmath.SingleCos, "tan": clmath.SingleTan,
+		"sin": clmath.SingleSin, "cos": clmath.SingleCos, "tan": clmath.SingleTan, "erf": clmath.SingleErf, "erfc": clmath.SingleErfc,
 	}
 	binarySingles = map[string]func(x, y float64) float64{"pow": clmath.SinglePow, "hypot": clmath.SingleHypot}
 	// Some built-ins have a second result, which is a function of its own here.
@@ -84,8 +84,30 @@ func definePrecisions(t table) {
 	// Devices fuse mad. Rounding twice, as this does for floats, differs from that once in some 500 million times.
 	t.cheap("mad", Float, Float, floatMultiplyAdd())
 	t.cheap("mad", Double, Double, doubleMultiplyAdd())
-	t.define("fma", Float, Float, ternary(clmath.FMA32))
+	t.define("fma", Float, Float, same(fusedFloats))
 	t.cheap("fma", Double, Double, doubleMultiplyAdd())
+}
+
+// fusedFloats takes the long way only where the double is inexact and may lie halfway between two floats.
+func fusedFloats(f *Frame, o *Operands) {
+	r, a, b, c := Column[float32](f, o.Result), Column[float32](f, o.A), Column[float32](f, o.B), Column[float32](f, o.C)
+	aMask, bMask, cMask := o.A.Mask, o.B.Mask, o.C.Mask
+	for lanes := f.Lanes; len(lanes) > 0; lanes = lanes[1:] {
+		for ; len(lanes) > 0; lanes = lanes[1:] {
+			i := lanes[0]
+			product, addend := float64(a[i&aMask])*float64(b[i&bMask]), float64(c[i&cMask])
+			sum := product + addend
+			if inexact := Truth(sum-product != addend) | Truth(sum-addend != product); inexact&Truth(math.Float64bits(sum)<<36 == 0) != 0 {
+				break
+			}
+			r[i] = float32(sum)
+		}
+		if len(lanes) == 0 {
+			return
+		}
+		i := lanes[0]
+		r[i] = clmath.FMA32(a[i&aMask], b[i&bMask], c[i&cMask])
+	}
 }
 
 // orNumber replaces a result that is not a number by the argument that is one.

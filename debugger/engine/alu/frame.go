@@ -71,6 +71,9 @@ func Column[T any](f *Frame, s Slot) *[MaxLanes]T {
 	return column
 }
 
+// Word returns a uniform slot of 8 bytes.
+func (f *Frame) Word(s Slot) uint64 { return *(*uint64)(unsafe.Add(f.base, s.Offset)) }
+
 // Get returns the bits of a slot in one lane.
 func (f *Frame) Get(s Slot, lane Lane) uint64 {
 	return Load(unsafe.Add(f.base, s.Offset+uint32(lane&s.Mask)*uint32(s.Size)), s.Size)

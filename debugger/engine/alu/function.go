@@ -43,6 +43,8 @@ const (
 	DivideByShift = "/<<"
 	// Advance adds bytes to a pointer, which never thereby comes to point into another region.
 	Advance = "advance"
+	// Flush gives the bits of a float, or of a zero if that is denormal.
+	Flush = "flush"
 	// Copy is not folded away, so it can give each lane its own copy of a uniform value.
 	Copy = "copy"
 	// Single before a name gives a quicker function of doubles that has the accuracy of floats.
@@ -63,6 +65,7 @@ var functions = sync.OnceValue(func() table {
 	defineIntegers[uint32, int32](t)
 	defineIntegers[uint64, int64](t)
 	t.cheap(Advance, ULong, ULong, advance())
+	t.cheap(Flush, UInt, UInt, flush())
 	defineFloats[float32](t)
 	defineFloats[float64](t)
 	definePrecisions(t)

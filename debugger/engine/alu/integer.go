@@ -73,6 +73,21 @@ func safeRemainder[T integer](x, y T) T {
 	return x % y
 }
 
+// The processor has no conditional move of bytes, so Go would branch on them.
+func lesser[T integer](x, y T) T {
+	if unsafe.Sizeof(x) == 1 {
+		return T(min(int32(x), int32(y)))
+	}
+	return min(x, y)
+}
+
+func greater[T integer](x, y T) T {
+	if unsafe.Sizeof(x) == 1 {
+		return T(max(int32(x), int32(y)))
+	}
+	return max(x, y)
+}
+
 func shiftCount[T integer](n T) uint { return uint(n) & uint(8*unsafe.Sizeof(n)-1) }
 
 func quotientByShift[T integer](x, n T) T {

@@ -664,27 +664,27 @@ func minimumLanes[T integer](f *Frame, o *Operands) {
 			r := block(r, i)
 			a := block(a, i&aMask)
 			b := block(b, i&bMask)
-			r[0] = min(a[0], b[0])
-			r[1] = min(a[1], b[1])
-			r[2] = min(a[2], b[2])
-			r[3] = min(a[3], b[3])
-			r[4] = min(a[4], b[4])
-			r[5] = min(a[5], b[5])
-			r[6] = min(a[6], b[6])
-			r[7] = min(a[7], b[7])
+			r[0] = lesser(a[0], b[0])
+			r[1] = lesser(a[1], b[1])
+			r[2] = lesser(a[2], b[2])
+			r[3] = lesser(a[3], b[3])
+			r[4] = lesser(a[4], b[4])
+			r[5] = lesser(a[5], b[5])
+			r[6] = lesser(a[6], b[6])
+			r[7] = lesser(a[7], b[7])
 		}
 	}
 	aMask := uintptr(o.A.Mask)
 	bMask := uintptr(o.B.Mask)
 	for _, i := range f.rest {
-		r[i] = min(a[uintptr(i)&aMask], b[uintptr(i)&bMask])
+		r[i] = lesser(a[uintptr(i)&aMask], b[uintptr(i)&bMask])
 	}
 }
 
 func minimumOnce[T integer](f *Frame, o *Operands) {
 	a := *uniform[T](f, o.A)
 	b := *uniform[T](f, o.B)
-	*uniform[T](f, o.Result) = min(a, b)
+	*uniform[T](f, o.Result) = lesser(a, b)
 }
 
 func minimum[T integer]() kernels { return kernels{minimumLanes[T], minimumOnce[T]} }
@@ -700,27 +700,27 @@ func maximumLanes[T integer](f *Frame, o *Operands) {
 			r := block(r, i)
 			a := block(a, i&aMask)
 			b := block(b, i&bMask)
-			r[0] = max(a[0], b[0])
-			r[1] = max(a[1], b[1])
-			r[2] = max(a[2], b[2])
-			r[3] = max(a[3], b[3])
-			r[4] = max(a[4], b[4])
-			r[5] = max(a[5], b[5])
-			r[6] = max(a[6], b[6])
-			r[7] = max(a[7], b[7])
+			r[0] = greater(a[0], b[0])
+			r[1] = greater(a[1], b[1])
+			r[2] = greater(a[2], b[2])
+			r[3] = greater(a[3], b[3])
+			r[4] = greater(a[4], b[4])
+			r[5] = greater(a[5], b[5])
+			r[6] = greater(a[6], b[6])
+			r[7] = greater(a[7], b[7])
 		}
 	}
 	aMask := uintptr(o.A.Mask)
 	bMask := uintptr(o.B.Mask)
 	for _, i := range f.rest {
-		r[i] = max(a[uintptr(i)&aMask], b[uintptr(i)&bMask])
+		r[i] = greater(a[uintptr(i)&aMask], b[uintptr(i)&bMask])
 	}
 }
 
 func maximumOnce[T integer](f *Frame, o *Operands) {
 	a := *uniform[T](f, o.A)
 	b := *uniform[T](f, o.B)
-	*uniform[T](f, o.Result) = max(a, b)
+	*uniform[T](f, o.Result) = greater(a, b)
 }
 
 func maximum[T integer]() kernels { return kernels{maximumLanes[T], maximumOnce[T]} }
@@ -1213,6 +1213,37 @@ func leadingZerosOnce[T unsigned](f *Frame, o *Operands) {
 }
 
 func leadingZeros[T unsigned]() kernels { return kernels{leadingZerosLanes[T], leadingZerosOnce[T]} }
+
+func flushLanes(f *Frame, o *Operands) {
+	r := Column[uint32](f, o.Result)
+	a := Column[uint32](f, o.A)
+	if end := f.end; end != 0 {
+		aMask := spread(a, o.A)
+		for i := f.first; i < end; i += BlockLanes {
+			r := block(r, i)
+			a := block(a, i&aMask)
+			r[0] = a[0] &^ ((a[0]&0x7f800000 - 1) >> 31 * 0x7fffff)
+			r[1] = a[1] &^ ((a[1]&0x7f800000 - 1) >> 31 * 0x7fffff)
+			r[2] = a[2] &^ ((a[2]&0x7f800000 - 1) >> 31 * 0x7fffff)
+			r[3] = a[3] &^ ((a[3]&0x7f800000 - 1) >> 31 * 0x7fffff)
+			r[4] = a[4] &^ ((a[4]&0x7f800000 - 1) >> 31 * 0x7fffff)
+			r[5] = a[5] &^ ((a[5]&0x7f800000 - 1) >> 31 * 0x7fffff)
+			r[6] = a[6] &^ ((a[6]&0x7f800000 - 1) >> 31 * 0x7fffff)
+			r[7] = a[7] &^ ((a[7]&0x7f800000 - 1) >> 31 * 0x7fffff)
+		}
+	}
+	aMask := uintptr(o.A.Mask)
+	for _, i := range f.rest {
+		r[i] = a[uintptr(i)&aMask] &^ ((a[uintptr(i)&aMask]&0x7f800000 - 1) >> 31 * 0x7fffff)
+	}
+}
+
+func flushOnce(f *Frame, o *Operands) {
+	a := *uniform[uint32](f, o.A)
+	*uniform[uint32](f, o.Result) = a &^ ((a&0x7f800000 - 1) >> 31 * 0x7fffff)
+}
+
+func flush() kernels { return kernels{flushLanes, flushOnce} }
 
 func advanceLanes(f *Frame, o *Operands) {
 	r := Column[uint64](f, o.Result)

@@ -31,9 +31,12 @@ func Lgamma(x float64) float64 {
 
 // GammaSign is lgamma_r's second result, which is 0 at the poles.
 func GammaSign(x float64) int32 {
-	if x <= 0 && x == math.Floor(x) {
+	switch floor := math.Floor(x); {
+	case !(x <= 0):
+		return 1
+	case x == floor:
 		return 0
+	default:
+		return 1 - 2*int32(int64(floor)&1)
 	}
-	_, sign := math.Lgamma(x)
-	return int32(sign)
 }

@@ -1,6 +1,9 @@
 package clmath
 
-import "math"
+import (
+	"math"
+	"sync"
+)
 
 // These give some 32 bits, for floats: in half the time, and rounded to the nearest float all but a few times in a
 // thousand. Their arguments are floats too, so no double in them is denormal.
@@ -120,4 +123,42 @@ func SingleHypot(x, y float64) float64 {
 		return math.Sqrt(square)
 	}
 	return math.Hypot(x, y)
+}
+
+// Beyond erfRange, erfc is less than any float.
+const erfSteps, erfRange = 64, 11
+
+// erfTable holds erf, erfc and their slope at each step.
+var erfTable = sync.OnceValue(func() (table *[erfRange*erfSteps + 1][3]float64) {
+	table = new([erfRange*erfSteps + 1][3]float64)
+	for i := range table {
+		x := float64(i) / erfSteps
+		table[i] = [3]float64{math.Erf(x), math.Erfc(x), 2 / math.SqrtPi * Exp(-x*x)}
+	}
+	return table
+})
+
+// singleErf returns erf and erfc of a magnitude, by Taylor's series from the nearest step.
+func singleErf(x float64) (erf, erfc float64) {
+	if !(x < erfRange) {
+		return min(x, 1), min(x, 0)
+	}
+	step := int(x*erfSteps + 0.5)
+	entry, at := &erfTable()[step], float64(step)/erfSteps
+	r, square := x-at, at*at
+	fifth := (square*(square-3) + 0.75) * (1.0 / 7.5)
+	rise := entry[2] * r * (1 + r*(r*((2*square-1)*(1.0/3)+r*(r*fifth-at*(2*square-3)*(1.0/6)))-at))
+	return entry[0] + rise, entry[1] - rise
+}
+
+// SingleErf is erf.
+func SingleErf(x float64) float64 {
+	erf, _ := singleErf(math.Abs(x))
+	return math.Copysign(erf, x)
+}
+
+// SingleErfc is erfc.
+func SingleErfc(x float64) float64 {
+	_, erfc := singleErf(math.Abs(x))
+	return float64(math.Float64bits(x)>>63*2) + math.Copysign(erfc, x)
 }

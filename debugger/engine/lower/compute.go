@@ -47,6 +47,34 @@ func (b *builder) apply(name string, t alu.Type, args ...*ssa.Value) *ssa.Value 
 	if name == "mad" && b.Unfused {
 		return b.apply(alu.Add, t, b.apply(alu.Multiply, t, args[0], args[1]), args[2])
 	}
+	if b.Flushed && t == alu.Float {
+		return b.applyFlushed(name, args)
+	}
+	return b.applyExactly(name, t, args)
+}
+
+func (b *builder) applyFlushed(name string, args values) *ssa.Value {
+	f, args := function(name, alu.Float), slices.Clone(args)
+	for i, arg := range args {
+		if f != nil && (i == 0 || !f.TakesInt) {
+			args[i] = b.flush(arg)
+		}
+	}
+	result := b.applyExactly(name, alu.Float, args)
+	if f.Result.IsFloat() {
+		return b.flush(result)
+	}
+	return result
+}
+
+func (b *builder) flush(x *ssa.Value) *ssa.Value {
+	if x.Is(alu.Flush) {
+		return x
+	}
+	return b.Apply(alu.Flush, alu.UInt, x)
+}
+
+func (b *builder) applyExactly(name string, t alu.Type, args values) *ssa.Value {
 	f := function(name, t)
 	switch {
 	case f == nil:

@@ -71,6 +71,11 @@ var floatFormulas = map[string]formula{
 			return wide.do(alu.Single+"pow", base, a.convert(x[1], alu.Int, wide.t, ""))
 		})
 	},
+	"round": func(a arithmetic, x values) *ssa.Value {
+		// A whole half would carry the number just below it up to 1.
+		nearlyHalf := a.With(alu.Subtract, a.number(0.5), 1)
+		return a.do("trunc", a.do(alu.Add, x[0], a.withSignOf(nearlyHalf, x[0])))
+	},
 	"degrees": func(a arithmetic, x values) *ssa.Value { return a.do(alu.Multiply, x[0], a.number(180/math.Pi)) },
 	"radians": func(a arithmetic, x values) *ssa.Value { return a.do(alu.Multiply, x[0], a.number(math.Pi/180)) },
 	"mix": func(a arithmetic, x values) *ssa.Value {

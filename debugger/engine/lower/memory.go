@@ -197,7 +197,24 @@ func (b *builder) bulk(length *ssa.Value, t *ir.Type, do func(offset *ssa.Value,
 	do(zero, l)
 }
 
+// asBlock reports whether some bytes are too many to unroll, and can be stored in one operation.
+func (b *builder) asBlock(length *ssa.Value) (access ssa.Access, fits bool) {
+	access = ssa.Access{Extent: int64(length.Bits), Align: 1, Bulk: true, Reports: true}
+	return access, !b.Traced && length.Op == ssa.Constant && length.Bits > maxUnrolledCopy && length.Bits <= MaxVariableSize
+}
+
+func (b *builder) storeBlock(to place, access ssa.Access, source *ssa.Value) {
+	access.Space, access.Block = to.space, true
+	b.write(ssa.Store, 0, access, to.pointer, source)
+}
+
 func (b *builder) copyMemory(to, from place, length *ssa.Value, t *ir.Type) {
+	if access, fits := b.asBlock(length); fits {
+		access.Space = from.space
+		b.Memory(ssa.Load, 1, access, from.pointer)
+		b.storeBlock(to, access, from.pointer)
+		return
+	}
 	b.bulk(length, t, func(offset *ssa.Value, l layout) {
 		b.store(b.advance(to, offset, 1), l, b.load(b.advance(from, offset, 1), l))
 	})
@@ -216,6 +233,10 @@ func (b *builder) moveMemory(to, from place, length *ssa.Value) {
 }
 
 func (b *builder) fillMemory(to place, filling, length *ssa.Value, t *ir.Type) {
+	if access, fits := b.asBlock(length); fits && filling.IsConstant(0) {
+		b.storeBlock(to, access, b.Constant(8, 0))
+		return
+	}
 	b.bulk(length, t, func(offset *ssa.Value, l layout) {
 		scalars := make(values, len(l.leaves))
 		for i, scalar := range l.leaves {

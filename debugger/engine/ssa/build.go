@@ -75,6 +75,9 @@ func (g *Graph) Constant(size uint8, bits uint64) *Value {
 
 // Input returns an input.
 func (g *Graph) Input(source Source) *Value {
+	if g.Alone && source.Quantity == LocalID {
+		return g.Constant(source.Size, 0)
+	}
 	v := g.Inputs[source]
 	if v == nil {
 		v = g.newValue(Input, source.Size, source)

@@ -72,6 +72,8 @@ type Access struct {
 	Volatile bool
 	// Bulk marks the copy or the filling of a whole struct or array, padding included.
 	Bulk bool
+	// Block marks a Store of the whole Extent, from where its data points or else of zeros. A traced graph has none.
+	Block bool
 	// Async marks a part of an asynchronous copy, which the group makes and not the work-item.
 	Async bool
 	// Mirror marks a store that is kept only for whoever looks at the variable.

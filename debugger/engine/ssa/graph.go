@@ -207,8 +207,12 @@ type Graph struct {
 type Options struct {
 	// Batched is set if lanes of several work-groups run together.
 	Batched bool
+	// Alone is set if a work-group has one work-item and runs by itself, so that nearly every value is uniform.
+	Alone bool
 	// Unfused rounds the product in a multiply-add that a device may choose to fuse.
 	Unfused bool
+	// Flushed makes zeros of the denormal floats that go into arithmetic or come out of it.
+	Flushed bool
 	// Traced keeps what observers need: lines, branches, undefined values and divisions where the source has them.
 	Traced bool
 	// Mirrored keeps every store to a variable of the source, so that its region always holds its value.

@@ -81,7 +81,7 @@ func (g *Graph) promote() bool {
 
 // spanOf returns what a plain load or store covers. Its region is nil if that is not a known part of private memory.
 func spanOf(v *Value) span {
-	if v.Op != Load && v.Op != Store || v.Access().Mirror {
+	if v.Op != Load && v.Op != Store || v.Access().Mirror || v.Access().Block {
 		return span{}
 	}
 	region, offset := ConstantAddress(v.Args[0])

@@ -21,6 +21,7 @@ func (g *Graph) Optimize() {
 		}
 	}
 	g.order()
+	g.joinBlocks()
 	g.simplify()
 	g.arrange()
 	g.splitEdges()

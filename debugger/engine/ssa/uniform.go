@@ -113,8 +113,8 @@ func (g *Graph) variesItself(v *Value) bool {
 		if access.Region != nil {
 			space = access.Region.Space
 		}
-		shared := space == ir.GlobalSpace || space == ir.ConstantSpace || space == ir.Local && !g.Batched
-		return !shared || g.Loose || access.Volatile
+		shared := g.Alone || space == ir.GlobalSpace || space == ir.ConstantSpace || space == ir.Local && !g.Batched
+		return !shared || g.Loose || access.Volatile || access.Block
 	case Atomic, Collective, ImageRead, ImageWrite, Print:
 		return true
 	default:

@@ -4,6 +4,7 @@ package texel
 import (
 	"fmt"
 	"math"
+	"unsafe"
 
 	"clscope/debugger/engine/alu"
 	"clscope/opencl/api"
@@ -95,7 +96,12 @@ type Image struct {
 	channels []channel
 	// sizes and pitches are by coordinate, the layer included.
 	sizes, pitches [3]int
-	blank, border  Colour
+	// masks are zero for the coordinates that the image lacks.
+	masks         [3]int
+	pixelBytes    int
+	blank, border Colour
+	// The commonest formats are quicker: plain pixels lie in memory as a Colour does.
+	plain, fourBytes bool
 }
 
 // New checks an image against its memory.
@@ -121,6 +127,10 @@ func New(description capture.Image, data []byte) (*Image, error) {
 		sizes[s.dimensions], pitches[s.dimensions] = m.Layers, m.SlicePitch
 	}
 	last := m.channels[len(m.channels)-1]
+	m.pixelBytes, m.plain, m.fourBytes = int(last.offset+last.size), o.channels == "rgba" && t.size == 4 && t.packed == nil, len(o.channels) == 4 && t.size == 1
+	for i := range s.dimensions + int(alu.Truth(s.layered)) {
+		m.masks[i] = -1
+	}
 	end := float64(max(m.PixelSize, uint64(last.offset+last.size)))
 	for i, size := range sizes {
 		end += float64(size-1) * float64(max(pitches[i], 1))
@@ -197,18 +207,24 @@ func (c *channel) encode(component uint32) uint32 {
 }
 
 // Locate returns the offset of a pixel, and whether it is in the image. Coordinates that the image lacks do not count.
-func (m *Image) Locate(at [3]int) (offset int, inside bool) {
-	inside = true
-	for i := range m.dimensions + int(alu.Truth(m.layered)) {
-		offset += at[i] * m.pitches[i]
-		inside = inside && uint(at[i]) < uint(m.sizes[i])
-	}
-	return offset, inside
+func (m *Image) Locate(x, y, z int) (offset int, inside bool) {
+	y, z = y&m.masks[1], z&m.masks[2]
+	return x*m.pitches[0] + y*m.pitches[1] + z*m.pitches[2], uint(x) < uint(m.sizes[0]) && uint(y) < uint(m.sizes[1]) && uint(z) < uint(m.sizes[2])
 }
 
 // Read decodes the pixel at an offset.
-func (m *Image) Read(offset int) Colour {
-	colour := m.blank
+func (m *Image) Read(offset int, colour *Colour) {
+	switch {
+	case m.plain:
+		*colour = *(*Colour)(unsafe.Pointer((*[16]byte)(m.data[offset:])))
+		return
+	case m.fourBytes:
+		for i, raw := range (*[4]byte)(m.data[offset:]) {
+			colour[m.channels[i].first&3] = m.channels[i].decoded[raw]
+		}
+		return
+	}
+	*colour = m.blank
 	for i := range m.channels {
 		c := &m.channels[i]
 		value := uint32(alu.Decode(m.data[offset+int(c.offset):][:c.size])) >> c.shift & c.ones()
@@ -221,11 +237,17 @@ func (m *Image) Read(offset int) Colour {
 			colour[component] = value
 		}
 	}
-	return colour
 }
 
-// Write encodes the pixel at an offset.
-func (m *Image) Write(offset int, colour Colour) {
+// Pixel returns the bytes of the pixel at an offset.
+func (m *Image) Pixel(offset int) []byte { return m.data[offset:][:m.pixelBytes] }
+
+// Encode fills the bytes of a pixel.
+func (m *Image) Encode(pixel []byte, colour *Colour) {
+	if m.plain {
+		*(*Colour)(unsafe.Pointer((*[16]byte)(pixel))) = *colour
+		return
+	}
 	var word uint32
 	for i := range m.channels {
 		c := &m.channels[i]
@@ -233,7 +255,7 @@ func (m *Image) Write(offset int, colour Colour) {
 			word = 0
 		}
 		word |= c.encode(colour[c.first]) & c.ones() << c.shift
-		alu.Encode(m.data[offset+int(c.offset):][:c.size], uint64(word))
+		alu.Encode(pixel[c.offset:][:c.size], uint64(word))
 	}
 }
 

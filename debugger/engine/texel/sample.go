@@ -3,6 +3,7 @@ package texel
 import (
 	"math"
 
+	"clscope/debugger/engine/alu"
 	"clscope/opencl/capture"
 )
 
@@ -33,23 +34,26 @@ func NewSampler(host capture.Sampler) Sampler {
 }
 
 // Fetch reads at integer coordinates. It reports false if they are outside and the sampler does not allow for that.
-func (m *Image) Fetch(s Sampler, at [3]int) (Colour, bool) {
-	if offset, inside := m.Locate(at); inside {
-		return m.Read(offset), true
-	}
-	allowed := true
-	for i, size := range m.sizes {
-		clamped := max(0, min(at[i], size-1))
-		if clamped != at[i] && i < m.dimensions {
-			if s&addressing == clampToBorder {
-				return m.border, true
+func (m *Image) Fetch(s Sampler, x, y, z int, colour *Colour) bool {
+	offset, allowed := m.Locate(x, y, z)
+	if !allowed {
+		at := [3]int{x, y, z}
+		allowed = true
+		for i, size := range m.sizes {
+			clamped := max(0, min(at[i], size-1))
+			if clamped != at[i] && i < m.dimensions {
+				if s&addressing == clampToBorder {
+					*colour = m.border
+					return true
+				}
+				allowed = s&addressing != addressNone
 			}
-			allowed = s&addressing != addressNone
+			at[i] = clamped
 		}
-		at[i] = clamped
+		offset, _ = m.Locate(at[0], at[1], at[2])
 	}
-	offset, _ := m.Locate(at)
-	return m.Read(offset), allowed
+	m.Read(offset, colour)
+	return allowed
 }
 
 // floor is defined for every float, and far beyond any image for those that are huge.
@@ -57,8 +61,10 @@ func floor(x float32) int {
 	const far = 1 << 30
 	if !(x > -far) {
 		return -far
+	} else if x > far {
+		return far
 	}
-	return int(math.Floor(float64(min(x, far))))
+	return int(x) - int(alu.Truth(float32(int(x)) > x))
 }
 
 // scale turns a coordinate into pixels.
@@ -81,47 +87,73 @@ func (s Sampler) wrap(index, size int) int {
 	return index
 }
 
-// Sample reads at floating-point coordinates, and reports as Fetch does.
-func (m *Image) Sample(s Sampler, coordinates [3]float32) (Colour, bool) {
+// Nearest returns the pixel in which floating-point coordinates lie.
+func (m *Image) Nearest(s Sampler, coordinates *[3]float32) (x, y, z int) {
 	var at [3]int
 	for i := range m.dimensions {
-		coordinates[i] = s.scale(coordinates[i], m.sizes[i])
-		at[i] = s.wrap(floor(coordinates[i]), m.sizes[i])
+		at[i] = s.wrap(floor(s.scale(coordinates[i], m.sizes[i])), m.sizes[i])
 	}
 	if m.layered {
-		at[m.dimensions] = floor(float32(math.RoundToEven(float64(coordinates[m.dimensions]))))
+		at[m.dimensions] = m.layer(coordinates)
 	}
-	if s&linear == 0 {
-		return m.Fetch(s, at)
-	}
-	allowed := true
-	for i := range m.dimensions {
-		allowed = allowed && (s&addressing != addressNone || coordinates[i] >= 0 && coordinates[i] <= float32(m.sizes[i]))
-	}
-	return m.interpolate(s, coordinates, at), allowed
+	return at[0], at[1], at[2]
 }
 
-func (m *Image) interpolate(s Sampler, coordinates [3]float32, at [3]int) (colour Colour) {
-	var indices [3][2]int
-	var weights [3][2]float32
+func (m *Image) layer(coordinates *[3]float32) int {
+	return max(0, min(floor(float32(math.RoundToEven(float64(coordinates[m.dimensions])))), m.sizes[m.dimensions]-1))
+}
+
+// Sample reads at floating-point coordinates, and reports as Fetch does.
+func (m *Image) Sample(s Sampler, coordinates *[3]float32, colour *Colour) bool {
+	if s&linear == 0 {
+		x, y, z := m.Nearest(s, coordinates)
+		return m.Fetch(s, x, y, z, colour)
+	}
+	// Each dimension doubles the corners.
+	var offsets [8]int
+	var weights [8]float32
+	corners, allowed := 1, true
+	if weights[0] = 1; m.layered {
+		offsets[0] = m.layer(coordinates) * m.pitches[m.dimensions]
+	}
 	for i := range m.dimensions {
-		low := floor(coordinates[i] - 0.5)
-		fraction := max(0, min(coordinates[i]-0.5-float32(low), 1))
-		indices[i], weights[i] = [2]int{s.wrap(low, m.sizes[i]), s.wrap(low+1, m.sizes[i])}, [2]float32{1 - fraction, fraction}
-	}
-	var sum [4]float32
-	for corner := range 1 << m.dimensions {
-		weight := float32(1)
-		for i := range m.dimensions {
-			at[i], weight = indices[i][corner>>i&1], weight*weights[i][corner>>i&1]
+		x := s.scale(coordinates[i], m.sizes[i])
+		allowed = allowed && (s&addressing != addressNone || x >= 0 && x <= float32(m.sizes[i]))
+		low := floor(x - 0.5)
+		fraction := x - 0.5 - float32(low)
+		if fraction < 0 || fraction > 1 {
+			fraction = float32(alu.Truth(fraction > 1))
 		}
-		pixel, _ := m.Fetch(s, at)
-		for i, component := range pixel {
-			sum[i] += weight * math.Float32frombits(component)
+		below, above := m.along(s, i, low), m.along(s, i, low+1)
+		for c := range corners {
+			offsets[(corners+c)&7], weights[(corners+c)&7] = offsets[c&7]+above, weights[c&7]*fraction
+			offsets[c&7], weights[c&7] = offsets[c&7]+below, weights[c&7]*(1-fraction)
 		}
+		corners *= 2
 	}
-	for i, component := range sum {
-		colour[i] = math.Float32bits(component)
+	var red, green, blue, alpha float32
+	for c, offset := range offsets[:corners] {
+		if offset < 0 {
+			*colour = m.border
+		} else {
+			m.Read(offset, colour)
+		}
+		weight := weights[c&7]
+		red, green = red+weight*math.Float32frombits(colour[0]), green+weight*math.Float32frombits(colour[1])
+		blue, alpha = blue+weight*math.Float32frombits(colour[2]), alpha+weight*math.Float32frombits(colour[3])
 	}
-	return colour
+	colour[0], colour[1], colour[2], colour[3] = math.Float32bits(red), math.Float32bits(green), math.Float32bits(blue), math.Float32bits(alpha)
+	return allowed
+}
+
+// along returns what an index in one dimension adds to a pixel's offset. In the border it makes any sum negative.
+func (m *Image) along(s Sampler, dimension, index int) int {
+	size := m.sizes[dimension]
+	if uint(index) >= uint(size) {
+		if s&addressing == clampToBorder {
+			return math.MinInt / 4
+		}
+		index = max(0, min(s.wrap(index, size), size-1))
+	}
+	return index * m.pitches[dimension]
 }

@@ -36,8 +36,8 @@ var operations = []operation{
 	{"unequal[T number]", "uint8 T T", "Truth(a != b)"},
 	{"less[T number]", "uint8 T T", "Truth(a < b)"},
 	{"lessOrEqual[T number]", "uint8 T T", "Truth(a <= b)"},
-	{"minimum[T integer]", "T T T", "min(a, b)"},
-	{"maximum[T integer]", "T T T", "max(a, b)"},
+	{"minimum[T integer]", "T T T", "lesser(a, b)"},
+	{"maximum[T integer]", "T T T", "greater(a, b)"},
 	{"floatMinimum[T float]", "T T T", "orNumber(min(a, b), a, b)"},
 	{"floatMaximum[T float]", "T T T", "orNumber(max(a, b), a, b)"},
 	{"choose[T unsigned]", "T uint8 T T", "c ^ (b^c)&-T(a)"},
@@ -52,6 +52,7 @@ var operations = []operation{
 	{"highProduct[T integer]", "T T T", "upperHalf(a, b)"},
 	{"onesCount[T unsigned]", "T T", "T(bits.OnesCount64(uint64(a)))"},
 	{"leadingZeros[T unsigned]", "T T", "T(8*int(unsafe.Sizeof(a)) - bits.Len64(uint64(a)))"},
+	{"flush", "uint32 uint32", "a &^ ((a&0x7f800000 - 1) >> 31 * 0x7fffff)"},
 	{"advance", "uint64 uint64 uint64", "advanced(a, b)"},
 }
 
