@@ -1,12 +1,17 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
+	"time"
 
+	"clscope/app/project"
 	"clscope/debugger/check"
 	"clscope/opencl/capture"
 	"clscope/opencl/clang"
@@ -33,7 +38,10 @@ type Check struct {
 	replaying context.Context
 	cancel    context.CancelFunc
 	// saving keeps an older state of the results from replacing a newer one.
-	saving sync.Mutex
+	saving    sync.Mutex
+	concluded bool
+	// timed is false where the device runs no kernels.
+	timed bool
 }
 
 func (a *App) findClang() (*clang.Compiler, error) {
@@ -46,6 +54,7 @@ func (a *App) findClang() (*clang.Compiler, error) {
 
 // NewCheck creates the session for a check. The caller must go on to Execute.
 func (a *App) NewCheck(target Target, runOptions RunOptions, options CheckOptions) (*Check, error) {
+	options.Wavefront, options.Suppressions = cmp.Or(options.Wavefront, target.Wavefront), slices.Concat(options.Suppressions, target.Suppressions)
 	if err := options.Validate(); err != nil {
 		return nil, err
 	}
@@ -62,17 +71,20 @@ func (a *App) NewCheck(target Target, runOptions RunOptions, options CheckOption
 		r.writer.Discard()
 		return nil, unwritable(string(r.Dir()), err)
 	}
-	c := &Check{Run: r, compiler: compiler}
+	c := &Check{Run: r, compiler: compiler, timed: !options.UseReplay}
 	c.replaying, c.cancel = context.WithCancel(r.stopping)
 	c.Checker = check.New(options.Options, check.Host{
-		Session: r.Dir(), Locate: newKernelFiles(target, r.environment).locate, Notify: c.tellOnce(),
+		Session: r.Dir(), Parts: newKernelFiles(target, r.environment).parts, Notify: c.tellOnce(),
 		News: func(news session.Checks) {
-			if c.save(); options.News != nil {
+			if c.save(c.writeChecks); options.News != nil {
 				options.News(news)
 			}
 		},
 	})
-	r.mirror = mirror.New(c.replaying, mirror.Options{CacheDir: a.cacheDir, Client: c.Checker, Compiler: compiler, SpoolDir: spool, RefuseBinaries: options.RefuseBinaries})
+	r.mirror = mirror.New(c.replaying, mirror.Options{
+		CacheDir: a.cacheDir, Client: c.Checker, Compiler: compiler, SpoolDir: spool, RefuseBinaries: options.RefuseBinaries, Clock: trace.Now,
+	})
+	go c.saveNowAndThen()
 	r.afterReplays = c.conclude
 	return c, nil
 }
@@ -87,16 +99,52 @@ func (c *Check) tellOnce() func(session.Notice) {
 	}
 }
 
-func (c *Check) save() {
+func (c *Check) save(write func() error) {
 	c.saving.Lock()
 	defer c.saving.Unlock()
-	if err := c.writer.WriteChecks(c.Results()); err != nil {
+	if c.concluded {
+		return
+	} else if err := write(); err != nil {
 		c.notify(unwritable(string(c.Dir()), err).Notice)
 	}
 }
 
+func (c *Check) writeChecks() error { return c.writer.WriteChecks(c.Results()) }
+
+func (c *Check) writeAll(withTimes bool) error {
+	profile, calls := c.LineProfile()
+	if profile == nil {
+		return c.writeChecks()
+	}
+	if withTimes {
+		if err := addDeviceTimes(c.Dir(), profile.Dispatches, calls); err != nil {
+			c.keep(session.Notice{Cause: fmt.Sprintf("The line profile has no times, as the trace cannot be read: %v.", err)})
+		}
+	}
+	return errors.Join(c.writeChecks(), c.writer.WriteLineProfile(profile))
+}
+
+// saveNowAndThen keeps the counts on disk fresh, for whoever reads the session meanwhile or after we are killed.
+func (c *Check) saveNowAndThen() {
+	const shortest, rest = 2 * time.Second, 50
+	for pause := shortest; ; {
+		select {
+		case <-c.stopping.Done():
+			return
+		case <-time.After(pause):
+		}
+		if start := time.Now(); len(c.Results().Replays) > 0 {
+			c.save(func() error { return c.writeAll(false) })
+			pause = max(shortest, rest*time.Since(start))
+		}
+	}
+}
+
 func (c *Check) conclude() {
-	c.save()
+	c.save(func() error {
+		c.concluded = true
+		return c.writeAll(c.timed)
+	})
 	for _, notice := range c.Unmet() {
 		c.keep(notice)
 	}
@@ -105,6 +153,27 @@ func (c *Check) conclude() {
 
 // CancelReplays ends the replay that is running, and skips all others. The program runs on.
 func (c *Check) CancelReplays() { c.cancel() }
+
+// LineProfileAt returns the session at a path, if that has a line profile.
+func (a *App) LineProfileAt(path string) (session.Dir, error) {
+	dir, err := sessionAt(path)
+	if err != nil {
+		return "", err
+	}
+	profile, err := dir.ReadLineProfile()
+	if err == nil && profile == nil {
+		err = fail(ExitOwnFailure, "clscope check makes one of the dispatches that it replays, unless --checks leaves out lines.", "%s has no line profile.", dir)
+	}
+	return dir, err
+}
+
+// Suppress adds a finding to those that a project says are intended, and saves the project.
+func Suppress(p *project.Project, finding session.Finding, reason string) error {
+	settings, suppression := p.Settings, check.SuppressionOf(finding)
+	suppression.Reason = reason
+	settings.Suppressions = append(slices.Clone(settings.Suppressions), suppression)
+	return p.Save(settings)
+}
 
 // IsCapture reports whether a path is to be opened as a capture rather than as a project.
 func IsCapture(path string) bool { return capture.IsFile(path) }
@@ -141,6 +210,7 @@ func (a *App) NewFileCheck(path string, runOptions RunOptions, options CheckOpti
 		file.Close()
 		return nil, err
 	}
+	c.timed = false
 	return &FileCheck{c, file}, nil
 }
 

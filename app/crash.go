@@ -51,9 +51,9 @@ func (r *Run) reportCrash(c *host.Crash) {
 	for _, driver := range c.Drivers {
 		crash.System = append(crash.System, session.Fact{Name: "Loaded driver", Value: driver})
 	}
-	kernels := r.addTrace(&crash, func(call *stream.Call, wordSize int) { host.ReadInputs(call, c.Memory, wordSize) })
+	r.addTrace(&crash, func(call *stream.Call, wordSize int) { host.ReadInputs(call, c.Memory, wordSize) })
 	crash.Call = crash.Threads[0].Call
-	crash.Summary = r.subject(crash) + " " + whereCrashed(crash, c, kernels) + "."
+	crash.Summary = r.subject(crash) + " " + whereCrashed(crash, c, crash.Kernels) + "."
 	r.crashes = append(r.crashes, crash)
 	r.saveCrash(len(r.crashes) - 1)
 }
@@ -72,17 +72,17 @@ func (r *Run) saveCrash(index int) {
 	}
 }
 
-// addTrace adds what the process had asked of OpenCL, and returns the kernels that may have been running.
-func (r *Run) addTrace(crash *session.Crash, fill func(*stream.Call, int)) (kernels []string) {
+// addTrace adds what the process had asked of OpenCL.
+func (r *Run) addTrace(crash *session.Crash, fill func(*stream.Call, int)) {
 	t, err := trace.Load(context.Background(), r.Dir(), trace.Indexed, nil)
 	if err != nil {
 		r.log.Warn("cannot read the trace for the crash report", zap.Error(err))
-		return nil
+		return
 	}
 	defer t.Close()
 	process, d := t.ProcessWith(crash.PID), describe.New(t)
 	if process == nil {
-		return nil
+		return
 	}
 	if crash.NoStacks != "" {
 		for _, th := range process.Threads {
@@ -111,14 +111,13 @@ func (r *Run) addTrace(crash *session.Crash, fill func(*stream.Call, int)) (kern
 	}
 	for _, id := range t.Unfinished(process, crashCommands) {
 		crash.Running = append(crash.Running, d.CommandLine(id))
-		if kernel := t.KernelOf(t.Command(id)); kernel != nil && !slices.Contains(kernels, kernel.Name) {
-			kernels = append(kernels, kernel.Name)
+		if kernel := t.KernelOf(t.Command(id)); kernel != nil && !slices.Contains(crash.Kernels, kernel.Name) {
+			crash.Kernels = append(crash.Kernels, kernel.Name)
 		}
 	}
 	for _, device := range process.Devices {
 		crash.System = append(crash.System, session.Fact{Name: "Device in use", Value: fmt.Sprintf("%s (%s, driver %s)", device.Name, device.Platform, device.Driver)})
 	}
-	return kernels
 }
 
 func buildInFlight(t *trace.Trace, th *trace.Thread) *session.CrashBuild {

@@ -32,6 +32,8 @@ type Crash struct {
 	LastCalls []string    `json:"last_calls"`
 	// Running lists the oldest of the commands that were not seen to end.
 	Running []string `json:"running"`
+	// Kernels names those among them.
+	Kernels []string `json:"kernels,omitempty"`
 	// System has the operating system, the loader, the platforms, the devices and their drivers.
 	System []Fact `json:"system"`
 }

@@ -1,5 +1,6 @@
 // Programs whose dispatches are hard to capture. Each prints what it has computed, which no capture may change.
 #include <pthread.h>
+#include <stdbool.h>
 
 #include "fixture.h"
 
@@ -476,6 +477,72 @@ SCENARIO(partly_written) {
     MUST(clFinish(r.queue));
 }
 
+#define STAGES_SOURCE                                                                                 \
+    "kernel void fill(global int *a, int n) { if (get_global_id(0) < n) a[get_global_id(0)] = 7; }\n" \
+    "kernel void pass(global int *a, global int *b) {\n"                                              \
+    "  b[get_global_id(0)] = a[get_global_id(0)] & 1;\n"                                              \
+    "}\n"
+
+// FILLED HOW has a kernel fill so many elements of a new buffer, whose contents another kernel then passes on.
+SCENARIO(stages) {
+    struct rig r = set_up();
+    cl_program program = build(r.context, STAGES_SOURCE, "");
+    cl_kernel fill = kernel_of(program, "fill"), pass = kernel_of(program, "pass");
+    cl_mem a = clCreateBuffer(r.context, 0, BYTES, NULL, NULL), copy = clCreateBuffer(r.context, 0, BYTES, NULL, NULL);
+    int filled = (int)strtol(arguments[0], NULL, 10), rest[ITEMS] = {0};
+    size_t start = filled * sizeof(int);
+    SET(fill, 0, a);
+    SET(fill, 1, filled);
+    launch(&r, fill, ITEMS);
+    SET(pass, 0, a);
+    SET(pass, 1, r.buffer);
+    cl_event gate = NULL;
+    if (strcmp(arguments[1], "copied") == 0) {
+        // The replay of the first kernel may well come after this.
+        MUST(clEnqueueCopyBuffer(r.queue, a, copy, 0, 0, BYTES, 0, NULL, NULL));
+        SET(pass, 0, copy);
+    } else if (strcmp(arguments[1], "written_before") == 0) {
+        MUST(clEnqueueWriteBuffer(r.queue, a, CL_TRUE, start, BYTES - start, rest, 0, NULL, NULL));
+    } else if (strcmp(arguments[1], "gated") == 0) {
+        MUST(clFinish(r.queue));
+        gate = clCreateUserEvent(r.context, NULL);
+    }
+    MUST(clEnqueueNDRangeKernel(r.queue, pass, 1, NULL, &(size_t){ITEMS}, &(size_t){8}, gate != NULL, gate ? &gate : NULL, NULL));
+    if (gate || strcmp(arguments[1], "written_after") == 0)
+        MUST(clEnqueueWriteBuffer(gate ? new_queue(&r, 0) : r.queue, a, CL_TRUE, start, BYTES - start, rest, 0, NULL, NULL));
+    if (gate) MUST(clSetUserEventStatus(gate, CL_COMPLETE));
+    MUST(clFinish(r.queue));
+}
+
+// WHICH FLAGS WHEN maps elements 40 to 47 of the buffer that the kernel reads (a) or writes (b).
+SCENARIO(mapped) {
+    struct rig r = set_up();
+    cl_kernel pass = build_kernel(&r, STAGES_SOURCE, "pass");
+    cl_mem a = counting(&r, 0, 2 * (size_t)ITEMS), mapped = arguments[0][0] == 'a' ? a : r.buffer;
+    size_t first = strcmp(arguments[2], "elsewhere") == 0 ? ITEMS : 40;
+    void *pointer = clEnqueueMapBuffer(r.queue, mapped, CL_TRUE, arguments[1][0] == 'r' ? CL_MAP_READ : CL_MAP_WRITE, first * sizeof(int), 8 * sizeof(int), 0, NULL, NULL, NULL);
+    bool before = strcmp(arguments[2], "before") == 0;
+    if (before) MUST(clEnqueueUnmapMemObject(r.queue, mapped, pointer, 0, NULL, NULL));
+    SET(pass, 0, a);
+    SET(pass, 1, r.buffer);
+    launch(&r, pass, ITEMS);
+    if (!before) MUST(clEnqueueUnmapMemObject(r.queue, mapped, pointer, 0, NULL, NULL));
+    MUST(clFinish(r.queue));
+}
+
+// With "parent", a sub-buffer keeps the buffer alive. Whatever the driver makes of the dispatch is fine.
+SCENARIO(released) {
+    struct rig r = set_up();
+    cl_kernel pass = build_kernel(&r, STAGES_SOURCE, "pass");
+    cl_mem a = counting(&r, 0, ITEMS);
+    if (arguments[0]) clCreateSubBuffer(a, 0, CL_BUFFER_CREATE_TYPE_REGION, &(cl_buffer_region){0, 16}, NULL);
+    SET(pass, 0, a);
+    SET(pass, 1, r.buffer);
+    MUST(clReleaseMemObject(a));
+    clEnqueueNDRangeKernel(r.queue, pass, 1, NULL, &(size_t){ITEMS}, &(size_t){8}, 0, NULL, NULL);
+    clFinish(r.queue);
+}
+
 // FILE OPTIONS GLOBAL LOCAL BYTES TIMES runs the file's kernel k(out, in) on counting buffers. A LOCAL of 0 leaves it to the driver.
 SCENARIO(file) {
     struct rig r = set_up();
@@ -499,4 +566,5 @@ SCENARIO(file) {
 MAIN(ENTRY(arguments_of_all_kinds), ENTRY(aliases), ENTRY(inaccessible), ENTRY(released_at_once), ENTRY(images), ENTRY(shared_memory),
      ENTRY(user_event_set_later), ENTRY(user_event_cancelled), ENTRY(enqueue_in_callback), ENTRY(other_queue_unflushed), ENTRY(out_of_order),
      ENTRY(event_queries), ENTRY(refused_dispatches), ENTRY(never_waits), ENTRY(threads), ENTRY(compiled_and_linked), ENTRY(cached_binary),
-     ENTRY(exits_beside_a_busy_thread), ENTRY(released_while_held), ENTRY(partly_written), ENTRY(past_sub_buffer), ENTRY(language_version), ENTRY(variables), ENTRY(file))
+     ENTRY(exits_beside_a_busy_thread), ENTRY(released_while_held), ENTRY(partly_written), ENTRY(past_sub_buffer), ENTRY(language_version), ENTRY(variables), ENTRY(file),
+     ENTRY(stages), ENTRY(mapped), ENTRY(released))

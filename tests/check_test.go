@@ -60,14 +60,14 @@ const onDevice = "#ifdef __CLSCOPE__\n#define ON_DEVICE 0\n#else\n#define ON_DEV
 
 func TestVerdicts(t *testing.T) {
 	for body, want := range map[string][]string{
-		"out[i] = in[i] + (ON_DEVICE && i >= 61);":                                  {"differs", "3 values differ in argument 0 (out); first, out[61] is 62 on the device and 61 in the replay"},
-		"out[i] = ON_DEVICE ? atomic_inc(out + 63) * 0 + 2 : atomic_inc(out + 63);": {"order-dependent", "atomic"},
-		"out[i] = get_local_size(0) + get_group_id(0);":                             {"match", ""},
+		"out[i] = in[i] + (ON_DEVICE && i >= 61);":           {"differs", "3 values differ in argument 0 (out); first, out[61] is 62 on the device and 61 in the replay"},
+		"if (i) out[i] = atomic_inc(out) + 100 * ON_DEVICE;": {"order-dependent", "atomic"},
+		"out[i] = get_local_size(0) + get_group_id(0);":      {"match", ""},
 	} {
 		checked := check(t, pocl, kernelFile(t, onDevice+body, "", 64, 0, 256, 1)...).expect(t, 0, "map["+want[0]+":1]")
 		contains(t, checked.Replays[0].Reason, want[1])
 		if want[0] == "differs" {
-			contains(t, checked.Stderr, "warning: k: differs: "+want[1])
+			contains(t, checked.Stderr, "warning: k: differs: "+want[1], "the checks find no fault", "--use-replay")
 			check(t, nil, checked.dir.Path(checked.Replays[0].Capture)).expect(t, 0, "map[differs:1]")
 		}
 	}
@@ -127,7 +127,7 @@ func TestChoosingDispatches(t *testing.T) {
 
 func TestCheckRefusesWhatItCannotDo(t *testing.T) {
 	for cause, words := range map[string][]string{
-		"cannot check races": {clscope, "check", "--checks", "bounds,races"}, `no check named "speed"`: {clscope, "check", "--checks", "speed"},
+		"not -4": {clscope, "check", "--wavefront", "-4"}, `no check named "speed"`: {clscope, "check", "--checks", "speed"},
 		`"0" does not number`: {clscope, "check", "--dispatch", "0"}, "Install the package clang": {"env", "PATH=" + t.TempDir(), clscope, "check"},
 	} {
 		result := run(t, nil, append(words, "--", "/bin/echo", "ran")...)
@@ -184,8 +184,12 @@ func TestRealProgramsAgreeWithTheDevice(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			checked := check(t, pocl, append([]string{"--"}, words...)...)
-			if checked.Code != 0 || len(checked.Replays) == 0 {
+			if *checked.Exit.Code != 0 || len(checked.Replays) == 0 {
 				t.Fatalf("exit %d\n%s", checked.Code, checked.Stderr)
+			}
+			// PyOpenCL's scan reads what other work-items wrote to global memory, after a barrier that fences only local memory.
+			for _, f := range checked.Findings {
+				equal(t, "a finding", f.Kind+" "+f.Name, "race psc_partial_scan_buffer")
 			}
 			for _, replay := range checked.Replays {
 				if replay.Verdict != session.Match && replay.Verdict != session.Close {

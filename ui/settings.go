@@ -158,7 +158,7 @@ func (s *settingsPage) read() (project.Settings, error) {
 	settings := project.Settings{
 		Executable: w.typedPath(s.executable.Text), WorkingDirectory: w.typedPath(s.directory.Text), BuildCommand: s.build.Text,
 		Platform: strings.TrimPrefix(s.platform.Selected, allPlatforms), Environment: w.project.Environment,
-		Breakpoints: w.project.Breakpoints, Watches: w.project.Watches,
+		Breakpoints: w.project.Breakpoints, Watches: w.project.Watches, Wavefront: w.project.Wavefront, Suppressions: w.project.Suppressions,
 		Recording: project.Recording{
 			Functions: names(s.functions.Text), LeaveOut: names(s.leaveOut.Text), Paused: s.paused.Checked, CallSites: s.callSites.Checked,
 			Delay: strings.TrimSpace(s.delay.Text), Duration: strings.TrimSpace(s.duration.Text),

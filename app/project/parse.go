@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"clscope/debugger/check"
 	"clscope/debugger/host"
 )
 
@@ -25,6 +26,9 @@ var expected = map[string]string{
 	"watches": `a list such as ["n", "a[i]"]`, "breakpoints": "tables that begin with [[breakpoints]]",
 	"breakpoints.location": `a place in quotes, such as "host.c:45"`, "breakpoints.condition": `an expression in quotes, such as "i == 3"`,
 	"breakpoints.skip": "a number", "breakpoints.disabled": "true or false",
+	"wavefront": "a number", "suppressions": "tables that begin with [[suppressions]]", "suppressions.kind": `a kind in quotes, such as "race"`,
+	"suppressions.kernel": "a name in quotes", "suppressions.file": "a name in quotes", "suppressions.line": "a number",
+	"suppressions.name": "a name in quotes", "suppressions.reason": "a text in quotes",
 }
 
 func decodeText(data []byte) []byte {
@@ -93,6 +97,14 @@ func (s Settings) check() (key string, err error) {
 		if err := host.CheckBreakpoint(host.Breakpoint{Location: b.Location, Condition: b.Condition, Skip: b.Skip}); err != nil {
 			return nth("breakpoints", i), err
 		}
+	}
+	for i, suppression := range s.Suppressions {
+		if err := suppression.Validate(); err != nil {
+			return nth("suppressions", i), err
+		}
+	}
+	if err := check.ValidateWavefront(s.Wavefront); err != nil {
+		return "wavefront", err
 	}
 	key, err = s.Recording.Check()
 	return "recording." + key, err

@@ -13,6 +13,8 @@ import (
 
 	"github.com/google/renameio/v2"
 	"github.com/pelletier/go-toml/v2"
+
+	"clscope/debugger/check"
 )
 
 const (
@@ -26,17 +28,19 @@ const (
 
 // Settings are what a project file holds. Relative paths start from the file's folder.
 type Settings struct {
-	Version          int               `toml:"version"`
-	Executable       string            `toml:"executable"`
-	Arguments        []string          `toml:"arguments,omitempty"`
-	WorkingDirectory string            `toml:"working_directory,omitempty"`
-	SourceFolders    []string          `toml:"source_folders,omitempty"`
-	BuildCommand     string            `toml:"build_command,omitempty"`
-	Platform         string            `toml:"platform,omitempty"`
-	Environment      map[string]string `toml:"environment,omitempty"`
-	Recording        Recording         `toml:"recording,omitempty"`
-	Watches          []string          `toml:"watches,omitempty"`
-	Breakpoints      []Breakpoint      `toml:"breakpoints,omitempty"`
+	Version          int                 `toml:"version"`
+	Executable       string              `toml:"executable"`
+	Arguments        []string            `toml:"arguments,omitempty"`
+	WorkingDirectory string              `toml:"working_directory,omitempty"`
+	SourceFolders    []string            `toml:"source_folders,omitempty"`
+	BuildCommand     string              `toml:"build_command,omitempty"`
+	Platform         string              `toml:"platform,omitempty"`
+	Environment      map[string]string   `toml:"environment,omitempty"`
+	Recording        Recording           `toml:"recording,omitempty"`
+	Watches          []string            `toml:"watches,omitempty"`
+	Wavefront        int                 `toml:"wavefront,omitempty"`
+	Breakpoints      []Breakpoint        `toml:"breakpoints,omitempty"`
+	Suppressions     []check.Suppression `toml:"suppressions,omitempty"`
 }
 
 // Breakpoint is a saved breakpoint.

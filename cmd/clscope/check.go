@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/signal"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -30,8 +31,9 @@ func checkCommand(a *app.App) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "check [flags] (PROJECT | CAPTURE | -- PROGRAM [ARGUMENT]...)",
 		Short: "Replay a program's kernels, and report their faults",
-		Long: "Run a program, and replay each dispatch in clscope's own engine. That finds accesses out of bounds,\n" +
-			"and shows whether the device's results agree. A capture that a check has kept needs no program or device.\n\n" +
+		Long: "Run a program, and replay each dispatch in clscope's own engine. That finds accesses out of bounds, data races,\n" +
+			"uninitialised values and divergent barriers, shows whether the device's results agree, and counts what each line\n" +
+			"costs. A capture that a check has kept needs no program or device.\n\n" +
 			"clscope exits with the program's code, or with 1 where that is 0 and there are findings.",
 		Example: "  clscope check -- ./blur --size 512\n  clscope check --kernel blur --use-replay blur.clscope\n  clscope check run1/captures/7-blur.capture",
 		RunE: func(command *cobra.Command, args []string) error {
@@ -54,7 +56,8 @@ func checkCommand(a *app.App) *cobra.Command {
 	}
 	f.define(command)
 	flags := command.Flags()
-	flags.StringSliceVar(&f.options.Checks, "checks", nil, "the `list` of what to look for: bounds (default: all)")
+	flags.StringSliceVar(&f.options.Checks, "checks", nil, "the `list` of what to do, from "+strings.Join(check.Names(), ", ")+" (default: all)")
+	flags.IntVar(&f.options.Wavefront, "wavefront", 0, fmt.Sprintf("the `width` of a wavefront in the line profile (default %d)", check.DefaultWavefront))
 	flags.StringSliceVar(&f.options.Kernels, "kernel", nil, "replay only the kernels of these `names`")
 	flags.StringSliceVar(&f.dispatches, "dispatch", nil, "replay only the dispatches of these `numbers`, such as 1,7-12, and keep their captures")
 	flags.BoolVar(&f.options.UseReplay, "use-replay", false, "give the program the replay's results, in place of running kernels on the device")
@@ -62,6 +65,21 @@ func checkCommand(a *app.App) *cobra.Command {
 	flags.BoolVar(&f.options.RefuseBinaries, "refuse-binaries", false, "refuse binaries whose source is unknown, so that the program builds from source")
 	flags.DurationVar(&f.options.Patience, "time-limit", check.DefaultPatience, "give a replay up when no work-group finishes for this `time`")
 	return command
+}
+
+func linesCommand(a *app.App) *cobra.Command {
+	return &cobra.Command{
+		Use:   "lines SESSION",
+		Short: "Print what each line of the kernels costs, after a check",
+		Args:  oneSession,
+		RunE: func(_ *cobra.Command, args []string) error {
+			dir, err := a.LineProfileAt(args[0])
+			if err == nil {
+				_, err = fmt.Print(summary.LineProfileText(dir, true)[1:])
+			}
+			return err
+		},
+	}
 }
 
 // withNews has findings and doubtful verdicts said as they come up. The session is known only later.

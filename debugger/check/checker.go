@@ -3,7 +3,9 @@
 package check
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"sync"
 	"sync/atomic"
@@ -17,10 +19,10 @@ import (
 
 // Host is what a Checker needs of its owner. The functions are called from any goroutine.
 type Host struct {
-	// Session gets the captures that are kept.
+	// Session gets the captures that are kept, and copies of the sources that are named.
 	Session session.Dir
-	// Locate turns a line of a program's source into one of the user's files, if it can.
-	Locate func(source []byte, line int) (file string, fileLine int, found bool)
+	// Parts, if set, finds the user's files in a program's source. Of two that overlap, the first counts.
+	Parts func(source []byte) []Part
 	// News gets each finding and each verdict on a kernel when it first comes up.
 	News   func(session.Checks)
 	Notify func(session.Notice)
@@ -31,7 +33,7 @@ type Checker struct {
 	options Options
 	host    Host
 	current atomic.Pointer[replay]
-	places  sync.Map // from unitLine to place
+	places  *places
 
 	// These belong to the one replay that runs at a time.
 	keptFiles, keptBytes uint64
@@ -40,14 +42,19 @@ type Checker struct {
 	mu         sync.Mutex
 	results    session.Checks
 	replays    map[replayKey]int
-	findings   map[findingKey]int
+	findings   map[findingKey]listed
+	costs      costs
 	seen       map[string]bool // the names of all kernels that were dispatched
 	lastNumber uint64
 }
 
 // New takes options that are valid.
 func New(options Options, host Host) *Checker {
-	return &Checker{options: options, host: host, replays: map[replayKey]int{}, findings: map[findingKey]int{}, seen: map[string]bool{}, habits: newHabits()}
+	options.Wavefront = cmp.Or(options.Wavefront, DefaultWavefront)
+	return &Checker{
+		options: options, host: host, places: newPlaces(host), habits: newHabits(), costs: costs{byKey: map[kernelKey]*kernelCosts{}},
+		replays: map[replayKey]int{}, findings: map[findingKey]listed{}, seen: map[string]bool{},
+	}
 }
 
 // Wants implements mirror.Client.
@@ -61,12 +68,13 @@ func (c *Checker) Wants(number uint64, kernel string) bool {
 // Load implements mirror.Client.
 func (c *Checker) Load(ir []byte) (mirror.Program, error) {
 	p, err := engine.Load(ir)
-	return checkedProgram{c, p}, err
+	return checkedProgram{c, p, models{}}, err
 }
 
 type checkedProgram struct {
 	*Checker
 	program *engine.Program
+	models  models
 }
 
 // Examine implements mirror.Program. A capture that was asked for omits nothing, in case its source is changed.
@@ -93,19 +101,27 @@ func (p checkedProgram) Plan(d *capture.Dispatch, instance *mirror.Instance) (mi
 	if err != nil {
 		return mirror.Plan{}, err
 	}
+	if released := p.releasedFindings(k, d); len(released) > 0 {
+		if p.options.wants(Bounds) {
+			p.recordFindings(released, session.Example{Dispatch: d.Number})
+		}
+		return mirror.Plan{}, errors.New(released[0].Message)
+	}
 	return mirror.Plan{Written: written, Hold: p.options.UseReplay, Use: func(ctx context.Context, captured *mirror.Captured) {
 		o := p.use(ctx, k, captured, instance)
+		p.addCost(&captured.Dispatch, captured.Call, o.cost)
 		p.record(captured.Kernel, session.Example{Dispatch: captured.Number, Capture: p.keep(captured.File, o)}, o)
 	}}, nil
 }
 
-func (c *Checker) use(ctx context.Context, k kernel, captured *mirror.Captured, instance *mirror.Instance) outcome {
+func (p checkedProgram) use(ctx context.Context, k kernel, captured *mirror.Captured, instance *mirror.Instance) outcome {
 	captured.Variables = instance.Variables
-	r := &replay{Checker: c, kernel: k, file: captured.File, variablesUnknown: instance.Unknown}
+	r := &replay{Checker: p.Checker, kernel: k, models: p.models, file: captured.File, variablesUnknown: instance.Unknown}
 	if captured.Held {
 		r.supply = captured.Supply
 	}
 	o := r.judge(ctx)
+	captured.LeftUnwritten = r.unwritten
 	instance.Unknown = instance.Unknown || o.verdict == session.Skipped
 	if len(r.variables) > 0 {
 		// The capture keeps them as they were.
@@ -119,7 +135,9 @@ func (c *Checker) use(ctx context.Context, k kernel, captured *mirror.Captured, 
 // CheckFile replays a stored capture, if it is among the chosen dispatches.
 func (c *Checker) CheckFile(ctx context.Context, compiler *clang.Compiler, file *capture.File) {
 	if c.Wants(file.Number, file.Kernel) {
-		c.record(file.Kernel, session.Example{Dispatch: file.Number}, c.judgeFile(ctx, compiler, file))
+		o := c.judgeFile(ctx, compiler, file)
+		c.addCost(&file.Dispatch, mirror.Moment{}, o.cost)
+		c.record(file.Kernel, session.Example{Dispatch: file.Number}, o)
 	}
 }
 
@@ -136,5 +154,5 @@ func (c *Checker) judgeFile(ctx context.Context, compiler *clang.Compiler, file 
 	if err != nil {
 		return skipped(err)
 	}
-	return (&replay{Checker: c, kernel: k, file: file}).judge(ctx)
+	return (&replay{Checker: c, kernel: k, models: models{}, file: file}).judge(ctx)
 }

@@ -1,43 +1,89 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
 
 	"github.com/dustin/go-humanize/english"
 
+	"clscope/debugger/check/hazard"
 	"clscope/debugger/engine"
 	"clscope/opencl/capture"
 	"clscope/opencl/ir"
 	"clscope/session"
 )
 
-// The kinds of finding.
+// The kinds of finding, beside those of hazards.
 const (
-	outOfBounds   = "out-of-bounds"
-	readOnlyWrite = "read-only"
+	outOfBounds    = "out-of-bounds"
+	releasedBuffer = "released-buffer"
+	mappedBuffer   = "mapped-buffer"
 )
 
-var spaceNames = map[ir.Space]string{ir.Private: "private", ir.Local: "local", ir.ConstantSpace: "constant", ir.GlobalSpace: "global"}
+var kinds = []string{
+	outOfBounds, hazard.Race, hazard.Uninitialized, hazard.BarrierDivergence, hazard.Misaligned, hazard.ReadOnly, hazard.WriteOnly,
+	hazard.DivisionByZero, releasedBuffer, mappedBuffer,
+}
 
-// findingsOf makes one finding of a line's faults on one piece of memory, such as the read and the write of a[i] += 1.
-func (c *Checker) findingsOf(d *capture.Dispatch, faults []engine.Fault) (findings []finding) {
-	for _, fault := range faults {
-		f := finding{subject: fault.Name, Finding: session.Finding{
-			Kind: outOfBounds, Kernel: d.Kernel, WorkItem: fault.WorkItem.Global, Count: int64(min(fault.Count, math.MaxInt64)), Message: describe(d, fault),
-		}}
-		if fault.Kind == engine.ReadOnly {
-			f.Kind = readOnlyWrite
+// findingKey is what the repeats of a fault have in common.
+type findingKey struct {
+	kind, kernel, name string
+	at, other          session.Position
+}
+
+func keyOfFinding(f session.Finding) findingKey {
+	key := findingKey{kind: f.Kind, kernel: f.Kernel, name: f.Name, at: f.Position}
+	if f.Kind == hazard.Race && f.Other != nil {
+		// Which of the two comes first is chance.
+		if key.other = f.Other.Position; cmp.Or(cmp.Compare(key.at.File, key.other.File), cmp.Compare(key.at.Line, key.other.Line)) > 0 {
+			key.at, key.other = key.other, key.at
 		}
-		f.File, f.Line = c.locate(d, fault.File, fault.Line)
-		if i := slices.IndexFunc(findings, func(other finding) bool { return other.key() == f.key() }); i < 0 {
-			findings = append(findings, f)
+	}
+	return key
+}
+
+func countOf(count uint64) int64 { return int64(min(count, math.MaxInt64)) }
+
+// faultFindings makes one finding of a line's faults on one piece of memory, such as the read and the write of a[i] += 1.
+func (c *Checker) faultFindings(d *capture.Dispatch, faults []engine.Fault) (findings []session.Finding) {
+	positions := map[findingKey]int{}
+	for _, fault := range faults {
+		f := session.Finding{
+			Kind: outOfBounds, Kernel: d.Kernel, Name: fault.Name, Count: countOf(fault.Count), Message: describe(d, fault),
+			Moment: c.places.moment(d.Program, fault.File, fault.Line, fault.WorkItem.Global),
+		}
+		if fault.Kind == engine.ReadOnly {
+			f.Kind = hazard.ReadOnly
+		}
+		if i, seen := positions[keyOfFinding(f)]; !seen {
+			positions[keyOfFinding(f)], findings = len(findings), append(findings, f)
 		} else if f.Count += findings[i].Count; fault.Write {
 			findings[i] = f
 		} else {
 			findings[i].Count = f.Count
 		}
+	}
+	return findings
+}
+
+// hazardFindings leaves out a division by the zero that the engine gives for a read out of bounds.
+func (c *Checker) hazardFindings(d *capture.Dispatch, watch *hazard.Watch, faults []engine.Fault) (findings []session.Finding) {
+	moment := func(p hazard.Place) session.Moment {
+		return c.places.moment(d.Program, p.File, p.Line, p.WorkItem.Global)
+	}
+	for _, h := range watch.Findings(func(file ir.File, line int) string { return c.places.find(d.Program, file, line).String() }) {
+		if h.Kind == hazard.DivisionByZero && slices.ContainsFunc(faults, func(f engine.Fault) bool {
+			return !f.Write && f.WorkItem == h.WorkItem && f.File == h.File && f.Line <= h.Line && f.Count >= h.Count
+		}) {
+			continue
+		}
+		f := session.Finding{Kind: h.Kind, Kernel: d.Kernel, Moment: moment(h.Place), Name: h.Subject, Count: countOf(h.Count), Message: h.Message}
+		if h.Other != nil {
+			f.Other = new(moment(*h.Other))
+		}
+		findings = append(findings, f)
 	}
 	return findings
 }
@@ -48,7 +94,7 @@ func describe(d *capture.Dispatch, f engine.Fault) string {
 		verb = "write"
 	}
 	access := fmt.Sprintf("%s of %s", verb, english.Plural(int(f.Size), "byte", ""))
-	owner := fmt.Sprintf("the %s variable", spaceNames[f.Space])
+	owner := fmt.Sprintf("the %s variable", f.Space)
 	var view *capture.View
 	if f.Parameter >= 0 {
 		owner, view = fmt.Sprintf("argument %d", f.Parameter), d.Arguments[f.Parameter].Memory

@@ -22,7 +22,6 @@ func Judge(ctx context.Context, k *engine.Kernel, file *capture.File) Judgement 
 	if err := (kernel{k}).fits(&file.Dispatch); err != nil {
 		return Judgement{Verdict: session.Skipped, Reason: err.Error()}
 	}
-	c := New(Options{Checks: []string{"bounds"}}, Host{Locate: func([]byte, int) (string, int, bool) { return "", 0, false }})
-	o := (&replay{Checker: c, kernel: kernel{k}, file: file}).judge(ctx)
+	o := (&replay{Checker: New(boundsAlone, Host{Notify: func(session.Notice) {}}), kernel: kernel{k}, file: file}).judge(ctx)
 	return Judgement{o.verdict, o.reason, o.unfused}
 }

@@ -3,7 +3,6 @@ package check
 import (
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 
 	"clscope/debugger/engine"
@@ -50,42 +49,9 @@ func (c *Checker) inUsersTerms(d *capture.Dispatch, err error) error {
 		return err
 	}
 	named := *unsupported
-	named.File.Name, named.Line = c.locate(d, named.File, named.Line)
+	place := c.places.find(d.Program, named.File, named.Line)
+	named.File.Name, named.Line = place.File, place.Line
 	return &named
-}
-
-type place struct {
-	file string
-	line int
-}
-
-// unitLine knows a unit by where its source is, which all dispatches of a program share.
-type unitLine struct {
-	source *byte
-	line   int
-}
-
-func (c *Checker) locate(d *capture.Dispatch, file ir.File, line int) (string, int) {
-	for i, unit := range d.Program.Units {
-		if file.Name != capture.UnitName(i) || len(unit.Source) == 0 {
-			continue
-		}
-		key := unitLine{&unit.Source[0], line}
-		known, searched := c.places.Load(key)
-		if !searched {
-			known = place{file.Name, line}
-			if name, fileLine, found := c.host.Locate(unit.Source, line); found {
-				known = place{name, fileLine}
-			}
-			c.places.Store(key, known)
-		}
-		p, _ := known.(place)
-		return p.file, p.line
-	}
-	if file.Name == "" {
-		return capture.UnitName(0), line
-	}
-	return filepath.Clean(filepath.Join(file.Directory, file.Name)), line
 }
 
 // written tells, for each allocation, whether the kernel may write to it.

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"clscope/debugger/check/hazard"
 )
 
 // DefaultPatience is how long a replay may go on without finishing a work-group.
@@ -24,26 +26,66 @@ type Options struct {
 	Keep bool
 	// Patience ends a replay in which no work-group finishes for so long. Zero is DefaultPatience.
 	Patience time.Duration
+	// Wavefront is the width for the line profile. Zero is DefaultWavefront.
+	Wavefront    int
+	Suppressions []Suppression
 }
 
-var (
-	available = []string{"bounds"}
-	reserved  = []string{"races", "uninitialized", "barriers"}
+// The widths of a wavefront.
+const (
+	DefaultWavefront = 32
+	MaxWavefront     = 1024
 )
+
+// The names of the checks.
+const (
+	Bounds        = "bounds"
+	Races         = "races"
+	Uninitialized = "uninitialized"
+	Barriers      = "barriers"
+	Access        = "access"
+	Division      = "division"
+	Lines         = "lines"
+)
+
+// Names lists the checks.
+func Names() []string {
+	return []string{Bounds, Races, Uninitialized, Barriers, Access, Division, Lines}
+}
+
+func (o Options) wants(name string) bool {
+	named := func(names ...string) bool {
+		return !slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(o.Checks, name) })
+	}
+	// Who names the four main checks means every check.
+	return len(o.Checks) == 0 || named(name) || name != Lines && named(Bounds, Races, Uninitialized, Barriers)
+}
+
+func (o Options) hazards() hazard.Checks {
+	return hazard.Checks{
+		Races: o.wants(Races), Uninitialized: o.wants(Uninitialized), Barriers: o.wants(Barriers), Accesses: o.wants(Access), Division: o.wants(Division),
+	}
+}
+
+// ValidateWavefront takes 0 for the default.
+func ValidateWavefront(width int) error {
+	if width < 0 || width > MaxWavefront {
+		return fmt.Errorf("a wavefront has 1 to %d work-items, not %d", MaxWavefront, width)
+	}
+	return nil
+}
 
 // Validate refuses a check that would otherwise seem to have found nothing.
 func (o Options) Validate() error {
 	for _, name := range o.Checks {
-		if slices.Contains(reserved, name) {
-			return fmt.Errorf("this version of clscope cannot check %s; it checks %s", name, strings.Join(available, ", "))
-		} else if !slices.Contains(available, name) {
-			return fmt.Errorf("there is no check named %q; clscope checks %s", name, strings.Join(available, ", "))
+		if !slices.Contains(Names(), name) {
+			return fmt.Errorf("there is no check named %q; the checks are %s", name, strings.Join(Names(), ", "))
 		}
 	}
 	if o.Patience < 0 {
 		return fmt.Errorf("the time limit %v is negative", o.Patience)
 	}
-	return nil
+	return ValidateWavefront(o.Wavefront)
 }
 
 func (o Options) keepsAll() bool { return o.Keep || len(o.Dispatches) > 0 }

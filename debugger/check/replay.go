@@ -13,6 +13,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"clscope/debugger/check/hazard"
 	"clscope/debugger/engine"
 	"clscope/opencl/api"
 	"clscope/opencl/capture"
@@ -48,26 +49,18 @@ func newHabits() habits { return habits{map[string]bool{}, map[rangeKey][3]uint6
 type replay struct {
 	*Checker
 	kernel kernel
+	models models
 	file   *capture.File
 	// supply takes the results of a dispatch that the device does not run.
-	supply func(memory [][]byte, printed []byte) error
-	// variables are the program's, after the replay.
-	variables        map[string][]byte
+	supply           func(memory [][]byte, printed []byte) error
 	variablesUnknown bool
+	// These are what the replay leaves for later ones: the program's variables, and what is still unwritten.
+	variables map[string][]byte
+	unwritten [][]capture.Span
 
 	started   time.Time
 	execution atomic.Pointer[engine.Execution]
 }
-
-// attempt is one run of the engine.
-type attempt struct {
-	choices
-	comparison
-	findings  []finding
-	variables map[string][]byte
-}
-
-func (a attempt) agrees() bool { return a.farViews == 0 }
 
 // Progress describes the replay that is running.
 type Progress struct {
@@ -105,33 +98,6 @@ func (r *replay) finish(ctx context.Context, e *engine.Execution) error {
 		}
 	}
 	return fmt.Errorf("no work-group finished within %v; the kernel may never end, or else raise --time-limit", patience)
-}
-
-var errVariables = errors.New("its program-scope variables are unknown, as an earlier dispatch of the program was not replayed")
-
-func (r *replay) attempt(ctx context.Context, c choices) (a attempt, err error) {
-	d := r.file.Dispatch
-	d.Range.Local, a.choices = c.local, c
-	memory, err := r.file.NewMemory(r.kernel.written(&d))
-	if err != nil {
-		return a, err
-	}
-	defer memory.Free()
-	e, err := r.kernel.Start(&d, memory.Bytes, engine.Options{Unfused: c.unfused})
-	if err != nil {
-		return a, r.inUsersTerms(&d, err)
-	} else if r.variablesUnknown && len(e.Result().Variables) > 0 {
-		return a, errVariables
-	}
-	err = r.finish(ctx, e)
-	result := e.Result()
-	if a.findings, a.variables = r.findingsOf(&d, result.Faults), result.Variables; err != nil {
-		return a, err
-	} else if r.supply != nil {
-		return a, r.supply(memory.Bytes, result.Output)
-	}
-	a.comparison = compare(d.Allocations, memory.Bytes, r.kernel.layouts(&d), r.leastTolerance())
-	return a, nil
 }
 
 func (r *replay) leastTolerance() tolerance {
@@ -184,7 +150,7 @@ func (r *replay) search(ctx context.Context) (attempt, error) {
 	if local, known := r.habits.local[key]; known && r.guessesGroups() {
 		usual.local = local
 	}
-	first, err := r.attempt(ctx, usual)
+	first, err := r.attempt(ctx, usual, r.options)
 	if err != nil || first.agrees() || (len(first.findings) > 0 && !r.guessesGroups()) {
 		return first, err
 	}
@@ -192,9 +158,14 @@ func (r *replay) search(ctx context.Context) (attempt, error) {
 	for _, c := range r.alternatives(usual) {
 		if c.local != usual.local && time.Now().After(deadline) {
 			break
-		} else if other, err := r.attempt(ctx, c); err == nil && other.agrees() {
+		} else if other, err := r.attempt(ctx, c, boundsAlone); err == nil && other.agrees() {
 			if r.habits.unfused[key.device] = c.unfused; r.guessesGroups() {
 				r.habits.local[key] = c.local
+			}
+			if r.options.observes() && c.local != usual.local {
+				return r.attempt(ctx, c, r.options)
+			} else if c.local == usual.local {
+				other.seen = first.seen
 			}
 			return other, nil
 		} else if ctx.Err() != nil {
@@ -220,12 +191,16 @@ func (r *replay) judge(ctx context.Context) (o outcome) {
 		return outcome{verdict: session.Skipped, reason: err.Error(), findings: a.findings, telling: !errors.Is(err, errVariables)}
 	}
 	r.file.Range.Local, r.variables = a.local, a.variables
-	o = r.verdictOn(a)
-	o.findings, o.unfused = a.findings, a.unfused
+	o = r.verdictOn(ctx, a)
+	o.findings, o.cost, o.unfused = a.findings, a.cost, a.unfused
+	// A device that has taken another way may have written more.
+	if a.agrees() && (!r.kernel.OrderMatters || r.supply != nil) {
+		r.unwritten = a.unwritten
+	}
 	return o
 }
 
-func (r *replay) verdictOn(a attempt) outcome {
+func (r *replay) verdictOn(ctx context.Context, a attempt) outcome {
 	reason := a.far.first
 	if a.farViews > 1 {
 		reason += fmt.Sprintf("; %s too", english.Plural(a.farViews-1, "other argument differs", "other arguments differ"))
@@ -240,13 +215,43 @@ func (r *replay) verdictOn(a attempt) outcome {
 	case a.agrees():
 		return outcome{verdict: session.Close, reason: a.near.first}
 	case len(a.findings) > 0:
-		return outcome{verdict: session.Differs, reason: reason + "; the kernel's faults can explain that", telling: true}
+		return blame(reason, a.findings)
 	case r.kernel.OrderMatters:
 		return outcome{verdict: session.OrderDependent, reason: reason + "; the kernel's atomic operations can happen in any order"}
 	case r.file.Overlapped && a.onlyUntouched:
 		return outcome{verdict: session.OrderDependent, reason: reason + "; another dispatch may have written there at the same time"}
-	case r.guessesGroups():
+	}
+	if findings := r.otherFindings(ctx, a); len(findings) > 0 {
+		o := blame(reason, findings)
+		o.lead = session.Notice{
+			Cause:  fmt.Sprintf("The replay of %s differs from the device, and the checks that were not chosen find a fault that can explain it.", r.file.Kernel),
+			Remedy: "To see it, run clscope check without --checks, on the program or on the capture.",
+		}
+		return o
+	} else if r.guessesGroups() {
 		return outcome{verdict: session.Unverified, reason: reason + "; the driver chose the size of a work-group, and none that was tried agrees", telling: true}
 	}
-	return outcome{verdict: session.Differs, reason: reason, telling: true}
+	return outcome{verdict: session.Differs, reason: reason, telling: true, lead: session.Notice{
+		Cause:  fmt.Sprintf("The replay of %s differs from the device, and the checks find no fault in it. The kernel may magnify rounding errors, or the driver may be wrong.", r.file.Kernel),
+		Remedy: "Run the check with --use-replay, to see whether the program is right with the replay's results.",
+	}}
+}
+
+// otherFindings runs the checks that were not chosen, since they may tell why a replay differs.
+func (r *replay) otherFindings(ctx context.Context, first attempt) []session.Finding {
+	every := Options{Checks: []string{Bounds, Races, Uninitialized, Barriers}}
+	if r.options.hazards() == every.hazards() && r.options.wants(Bounds) {
+		return nil
+	}
+	a, _ := r.attempt(ctx, first.choices, every) // what it has found by then still counts
+	return a.findings
+}
+
+// blame gives the verdict on a kernel that differs, and has findings.
+func blame(reason string, findings []session.Finding) outcome {
+	if i := slices.IndexFunc(findings, func(f session.Finding) bool { return f.Kind == hazard.Race }); i >= 0 {
+		return outcome{verdict: session.OrderDependent, reason: fmt.Sprintf("%s; the race at %s can explain that", reason, findings[i].Position), telling: true}
+	}
+	f := findings[0]
+	return outcome{verdict: session.Differs, reason: fmt.Sprintf("%s; the kernel's faults can explain that, such as %s at %s", reason, f.Kind, f.Position), telling: true}
 }

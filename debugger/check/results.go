@@ -27,25 +27,14 @@ type replayKey struct {
 	reason string
 }
 
-// findingKey is what the repeats of a fault have in common.
-type findingKey struct {
-	kernel, file string
-	line         int
-	subject      string
-}
-
-type finding struct {
-	session.Finding
-	subject string
-}
-
-func (f finding) key() findingKey { return findingKey{f.Kernel, f.File, f.Line, f.subject} }
-
 // outcome is what one dispatch has shown.
 type outcome struct {
 	verdict  session.Verdict
 	reason   string
-	findings []finding
+	findings []session.Finding
+	cost     *cost
+	// lead tells the user what to try next.
+	lead session.Notice
 	// telling marks a verdict for which the capture is worth keeping.
 	telling bool
 	unfused bool
@@ -57,7 +46,7 @@ func skipped(cause error) outcome { return outcome{verdict: session.Skipped, rea
 func (c *Checker) Results() session.Checks {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return session.Checks{Replays: slices.Clone(c.results.Replays), Findings: slices.Clone(c.results.Findings)}
+	return session.Checks{Replays: slices.Clone(c.results.Replays), Findings: slices.Clone(c.results.Findings), Suppressed: slices.Clone(c.results.Suppressed)}
 }
 
 func keyOf(kernel string, o outcome) replayKey {
@@ -73,7 +62,14 @@ func (c *Checker) showsSomethingNew(kernel string, o outcome) bool {
 	if i, seen := c.replays[keyOf(kernel, o)]; o.telling && (!seen || c.results.Replays[i].Capture == "") {
 		return true
 	}
-	return slices.ContainsFunc(o.findings, func(f finding) bool { _, seen := c.findings[f.key()]; return !seen })
+	return slices.ContainsFunc(o.findings, func(f session.Finding) bool {
+		_, seen := c.findings[keyOfFinding(f)]
+		return !seen && !c.isSuppressed(f)
+	})
+}
+
+func (c *Checker) isSuppressed(f session.Finding) bool {
+	return slices.ContainsFunc(c.options.Suppressions, func(s Suppression) bool { return s.covers(f) })
 }
 
 // keep returns the capture's path from the session's folder, or "" if it is not kept.
@@ -110,18 +106,46 @@ func (c *Checker) record(kernel string, example session.Example, o outcome) {
 		r.Count++
 	}
 	c.results.Replays = append(c.results.Replays, news.Replays...)
-	for _, f := range o.findings {
-		if i, seen := c.findings[f.key()]; seen {
-			c.results.Findings[i].Count += f.Count
-			continue
-		}
-		f.Example, c.findings[f.key()] = example, len(c.results.Findings)
-		c.results.Findings, news.Findings = append(c.results.Findings, f.Finding), append(news.Findings, f.Finding)
-	}
+	news.Findings = c.addFindings(o.findings, example)
 	c.mu.Unlock()
 	if len(news.Replays)+len(news.Findings) > 0 {
 		c.host.News(news)
 	}
+	if o.lead.Cause != "" {
+		c.host.Notify(o.lead)
+	}
+}
+
+func (c *Checker) recordFindings(findings []session.Finding, example session.Example) {
+	c.mu.Lock()
+	fresh := c.addFindings(findings, example)
+	c.mu.Unlock()
+	if len(fresh) > 0 {
+		c.host.News(session.Checks{Findings: fresh})
+	}
+}
+
+// addFindings returns those that are new, and not suppressed. The lock is held.
+func (c *Checker) addFindings(findings []session.Finding, example session.Example) (fresh []session.Finding) {
+	for _, f := range findings {
+		key := keyOfFinding(f)
+		if known, seen := c.findings[key]; seen {
+			(*known.list)[known.index].Count += f.Count
+			continue
+		}
+		list := &c.results.Suppressed
+		if f.Example = example; !c.isSuppressed(f) {
+			list, fresh = &c.results.Findings, append(fresh, f)
+		}
+		c.findings[key], *list = listed{list, len(*list)}, append(*list, f)
+	}
+	return fresh
+}
+
+// listed is where a finding is among the results.
+type listed struct {
+	list  *[]session.Finding
+	index int
 }
 
 // Skipped implements mirror.Client.

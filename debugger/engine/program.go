@@ -109,6 +109,9 @@ func (p *Program) Kernel(name string) (*Kernel, error) {
 	return k, nil
 }
 
+// Graph returns the kernel as the Fast mode runs it.
+func (k *Kernel) Graph() *ssa.Graph { return k.plain.Graph }
+
 // orderMatters looks for an atomic whose result is used, or that does not commute with its like.
 func orderMatters(g *ssa.Graph) bool {
 	isAtomic := func(v *ssa.Value) bool { return v != nil && v.Op == ssa.Atomic }

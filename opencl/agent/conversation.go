@@ -213,6 +213,8 @@ type Outcome struct {
 	Status int32
 	// Errno and CopyStatus say why an ordered capture was not made. The kernel then went to the device.
 	Errno, CopyStatus int32
+	// Thread is the caller's id, as its own process sees it.
+	Thread uint32
 }
 
 // Proceed lets a dispatch go on, with a capture if the plan has a path. An error means that the process ended in the call.

@@ -52,6 +52,7 @@ var notedAfter = []string{
 	"clEnqueueWriteBuffer", "clEnqueueWriteBufferRect", "clEnqueueFillBuffer", "clEnqueueCopyBuffer", "clEnqueueCopyBufferRect", "clEnqueueMapBuffer",
 	"clEnqueueWriteImage", "clEnqueueFillImage", "clEnqueueCopyImage", "clEnqueueCopyBufferToImage", "clEnqueueCopyImageToBuffer", "clEnqueueMapImage",
 	"clEnqueueSVMMemcpy", "clEnqueueSVMMemFill", "clEnqueueSVMMap", "clEnqueueNativeKernel",
+	"clEnqueueUnmapMemObject", "clEnqueueSVMUnmap", "clCreateUserEvent", "clSetUserEventStatus",
 }
 
 // TellingOf says how the agent tells of a function. An object's end is told before the call,

@@ -44,6 +44,8 @@ type Argument struct {
 	Sampler *Sampler `json:"sampler,omitempty"`
 	// Omitted marks a buffer that the kernel does not use, which has no Memory for that reason.
 	Omitted bool `json:"omitted,omitempty"`
+	// Released marks a buffer, image or block that the program has released, which has no Memory either.
+	Released bool `json:"released,omitempty"`
 }
 
 // Access says what kernels may do with a memory object, by its flags.
@@ -99,6 +101,8 @@ type Allocation struct {
 	Address uint64 `json:"address,omitempty"`
 	// Unwritten lists, in order, what neither the host nor an earlier dispatch can have written.
 	Unwritten []Span `json:"unwritten,omitempty"`
+	// Mapped lists what the host had mapped when it enqueued the kernel.
+	Mapped []Mapping `json:"mapped,omitempty"`
 	// Undeclared marks a block of shared virtual memory that the program did not name to the kernel.
 	Undeclared bool `json:"undeclared,omitempty"`
 
@@ -113,4 +117,10 @@ type Allocation struct {
 type Span struct {
 	Start uint64 `json:"start"`
 	End   uint64 `json:"end"`
+}
+
+// Mapping is memory that a kernel must not write and, if the host may write it, must not read either.
+type Mapping struct {
+	Span
+	ForWriting bool `json:"for_writing,omitempty"`
 }

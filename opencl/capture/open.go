@@ -145,6 +145,13 @@ func (d *Dispatch) validate() error {
 			return fmt.Errorf("the kernel reaches more than %d GiB", MaxMemory>>30)
 		}
 		total += a.Size
+		end := uint64(0)
+		for _, span := range a.Unwritten {
+			if span.Start < end || span.End < span.Start || span.End > a.Size {
+				return errors.New("what is unwritten lies outside its allocation, or is out of order")
+			}
+			end = span.End
+		}
 	}
 	for i, argument := range d.Arguments {
 		if err := d.validateArgument(argument); err != nil {

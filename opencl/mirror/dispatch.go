@@ -2,6 +2,7 @@ package mirror
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"syscall"
@@ -23,6 +24,7 @@ type dispatch struct {
 	instance *Instance
 	reach    *reach
 	plan     Plan
+	called   Moment
 }
 
 func (m *Mirror) nextNumber() uint64 {
@@ -75,6 +77,9 @@ func (p *process) hearDispatch(c *agent.Call) {
 		p.spool.withdraw(waiting)
 		return
 	}
+	if d.called.Thread = outcome.Thread; p.Clock != nil {
+		d.called.Clock = p.Clock()
+	}
 	p.markDispatched(k, d.reach, d.plan.Written)
 	if waiting != nil {
 		// A process that has died in the call may have died of the kernel.
@@ -88,6 +93,7 @@ func (p *process) hearDispatch(c *agent.Call) {
 			p.agent.Release(order.ID, false)
 		}
 	}
+	p.settle(d.reach, nil)
 	p.instanceOf(k).missed()
 	if wanted {
 		p.Client.Skipped(d.Number, d.Kernel, cause)
@@ -130,7 +136,7 @@ func (d *dispatch) prepare() (_ *pending, err error) {
 	if err != nil {
 		return nil, err
 	}
-	d.kernel.omit(omitted)
+	d.omit(d.kernel, omitted)
 	if d.reach, err = d.reachOf(d.kernel); err != nil {
 		return nil, err
 	}
@@ -155,6 +161,7 @@ func (d *dispatch) enterSpool(source *capture.Source) (*pending, error) {
 		file: file, plan: d.plan, held: d.plan.Hold, process: d.agent, instance: d.instance, extents: d.reach.extents, gap: d.instance.hasGap(),
 		order: agent.Plan{Path: file.Path, FileSize: file.Size, Copies: d.reach.copies(file.Sections)},
 	}
+	waiting.plan.Use = d.use
 	if !d.queue.has("CL_QUEUE_PROPERTIES", "CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE") {
 		waiting.inOrderOn = d.Word("command_queue")
 	}
@@ -169,6 +176,13 @@ func (d *dispatch) enterSpool(source *capture.Source) (*pending, error) {
 		return nil, err
 	}
 	return waiting, nil
+}
+
+func (d *dispatch) use(ctx context.Context, c *Captured) {
+	c.Call = d.called
+	d.updateUnwritten(d.reach, c.Allocations)
+	d.plan.Use(ctx, c)
+	d.settle(d.reach, c.LeftUnwritten)
 }
 
 func (d *dispatch) readRange(device *device) error {

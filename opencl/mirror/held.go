@@ -7,7 +7,7 @@ import "clscope/opencl/agent"
 func (d *dispatch) references() (kept []agent.Copy) {
 	for i, a := range d.Arguments {
 		handle := agent.Answer(a.Value).Number()
-		if a.Omitted || d.kernel.arguments[uint64(i)].object != nil {
+		if object := d.kernel.arguments[uint64(i)].object; a.Omitted || object != nil && !isBlock(object) {
 			kept = append(kept, agent.Copy{Kind: agent.KeepObject, Object: handle})
 		} else if a.Sampler != nil {
 			kept = append(kept, agent.Copy{Kind: agent.KeepSampler, Object: handle})

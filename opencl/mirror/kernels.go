@@ -1,6 +1,7 @@
 package mirror
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"maps"
@@ -56,13 +57,14 @@ func (p *process) readArgument(c *agent.Call) (a argument) {
 		a.unusable = errors.New("is in Intel's unified shared memory")
 	case "clSetKernelArgSVMPointer":
 		a.pointer, a.Size = c.Word("arg_value"), 8
+		a.object = p.blockAt(a.pointer)
 		a.Value = binary.LittleEndian.AppendUint64(nil, a.pointer)
 	default:
 		if a.Size, a.Value = c.Word("arg_size"), c.Data("arg_value"); a.Value != nil && a.Size > agent.MaxToldData {
 			a.unusable = errors.New("takes more than 16 KiB")
 		}
 		if handles := c.Words("arg_value"); a.Size == uint64(c.WordSize) && len(handles) == 1 {
-			a.object = p.objects[handles[0]]
+			a.object = cmp.Or(p.objects[handles[0]], p.released[handles[0]])
 			if sampler, found := p.samplers[handles[0]]; found {
 				a.Sampler = &sampler
 			}
@@ -71,9 +73,11 @@ func (p *process) readArgument(c *agent.Call) (a argument) {
 	return a
 }
 
-func (k kernel) omit(indices []uint64) {
+func (p *process) omit(k kernel, indices []uint64) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	for _, i := range indices {
-		if a := k.arguments[i]; a.object != nil && a.object.image == nil {
+		if a := k.arguments[i]; a.object != nil && a.object.image == nil && a.pointer == 0 && a.object.references > 0 {
 			a.object, a.Omitted = nil, true
 			k.arguments[i] = a
 		}

@@ -50,9 +50,18 @@ type Captured struct {
 	*capture.File
 	// Held is set while the program waits. Unless Supply is called, the device then runs the kernel after all.
 	Held bool
+	Call Moment
+	// LeftUnwritten is for Use to set, if it knows what the kernel has left unwritten in each allocation.
+	LeftUnwritten [][]capture.Span
 
 	process  *agent.Process
 	supplied bool
+}
+
+// Moment is a time at which a thread was in the call that enqueued a dispatch.
+type Moment struct {
+	Thread uint32
+	Clock  int64
 }
 
 // Supply gives a held dispatch its results: the memory, and what the kernel has printed.
@@ -76,6 +85,8 @@ type Options struct {
 	SpoolDir string
 	// RefuseBinaries makes the driver seem to refuse each binary whose source is unknown.
 	RefuseBinaries bool
+	// Clock, if set, gives a Moment its time.
+	Clock func() int64
 }
 
 // Mirror serves one run. Any goroutine may use it.
@@ -145,6 +156,10 @@ type process struct {
 	devices  map[uint64]*device
 	queues   map[uint64]facts
 	host     space
+	released map[uint64]*object
+	copies   []*copied
+	// userEvents are those that have yet to be set.
+	userEvents map[uint64]bool
 }
 
 // Listen returns the listener for a process's agent.
@@ -152,6 +167,7 @@ func (m *Mirror) Listen(a *agent.Process) agent.Listener {
 	return &process{
 		Mirror: m, agent: a, objects: map[uint64]*object{}, blocks: map[uint64]*object{}, samplers: map[uint64]capture.Sampler{},
 		kernels: map[uint64]*kernel{}, programs: map[uint64]*program{}, devices: map[uint64]*device{}, queues: map[uint64]facts{},
+		released: map[uint64]*object{}, userEvents: map[uint64]bool{},
 	}
 }
 
@@ -174,6 +190,7 @@ func (p *process) Hear(c *agent.Call) {
 		p.noteKernel(c)
 		p.noteLifetime(c)
 		p.noteWrite(c)
+		p.noteMapping(c)
 	}
 }
 

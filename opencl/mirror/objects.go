@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"errors"
+	"slices"
 	"strings"
 
 	"clscope/opencl/agent"
@@ -11,18 +12,26 @@ import (
 )
 
 // space is a range of addresses in which objects can alias: a buffer with its sub-buffers, or the host's memory.
-type space struct{ written spans }
+type space struct {
+	written  spans
+	writers  []*writer
+	mappings []mapping
+}
 
 // object is a buffer, an image or a block of shared virtual memory.
 type object struct {
+	handle      uint64
 	space       *space
 	start, size uint64
 	context     uint64
 	access      capture.Access
 	image       *capture.Image
 	// copy moves all of it, and lacks only the places in the file.
-	copy       agent.Copy
-	references int // the program's
+	copy agent.Copy
+	// references counts the program's, and the objects that have this one as their parent.
+	references  int
+	parent      *object
+	fineGrained bool
 	// unusable says why a dispatch with this object cannot be captured.
 	unusable error
 }
@@ -59,7 +68,7 @@ func describeObject(c *agent.Call) facts {
 
 func (p *process) addObject(c *agent.Call) {
 	f := describeObject(c)
-	o := &object{space: &space{}, size: f.number("CL_MEM_SIZE"), context: f.number("CL_MEM_CONTEXT"), access: accessOf(f.number("CL_MEM_FLAGS")), references: 1}
+	o := &object{handle: c.Result, space: &space{}, size: f.number("CL_MEM_SIZE"), context: f.number("CL_MEM_CONTEXT"), access: accessOf(f.number("CL_MEM_FLAGS")), references: 1}
 	o.copy = agent.Copy{Kind: agent.CopyBuffer, Object: c.Result, Size: o.size}
 	// The host has to read for a capture, and to write for a replay's results.
 	if f.has("CL_MEM_FLAGS", "CL_MEM_HOST_NO_ACCESS") || f.has("CL_MEM_FLAGS", "CL_MEM_HOST_WRITE_ONLY") || f.has("CL_MEM_FLAGS", "CL_MEM_HOST_READ_ONLY") {
@@ -84,10 +93,12 @@ func (p *process) addObject(c *agent.Call) {
 	} else if f.has("CL_MEM_FLAGS", "CL_MEM_USE_HOST_PTR") && o.image == nil {
 		o.space, o.start = &p.host, f.number("CL_MEM_HOST_PTR")
 	}
-	if c.Word("host_ptr") != 0 || strings.HasPrefix(c.Name, "clCreateFrom") {
+	// Properties can import memory from another API, as the clCreateFrom functions do.
+	if c.Word("host_ptr") != 0 || c.Word("properties") != 0 || strings.HasPrefix(c.Name, "clCreateFrom") {
 		o.markWritten(0, o.size)
 	}
 	p.objects[c.Result] = o
+	delete(p.released, c.Result)
 }
 
 // describeImage lays the pixels out without gaps, as they are copied. It returns the driver's own pitch.
@@ -120,6 +131,8 @@ func (o *object) describeImage(c *agent.Call, kind uint64) (rowPitch uint64) {
 
 // placeIn makes an object share its parent's memory. An image is copied through the parent, which it keeps alive.
 func (o *object) placeIn(parent *object, offset, rowPitch uint64) {
+	o.parent = parent
+	parent.references++
 	o.space, o.start, o.access = parent.space, parent.start, cmp.Or(o.access, parent.access)
 	if o.image == nil {
 		o.start += offset
@@ -149,29 +162,52 @@ func (p *process) noteLifetime(c *agent.Call) {
 	case c.Name == "clRetainMemObject" && o != nil:
 		o.references++
 	case c.Name == "clReleaseMemObject" && o != nil:
-		if o.references--; o.references == 0 {
-			o.unusable = errors.New("is an object that the program has released")
-			delete(p.objects, c.Word("memobj"))
-		}
+		p.release(o)
+	case c.Name == "clCreateUserEvent":
+		p.userEvents[c.Result] = true
+	case c.Name == "clSetUserEventStatus":
+		delete(p.userEvents, c.Word("event"))
 	case c.Returns == "cl_command_queue":
 		delete(p.queues, c.Result)
 	case c.Name == "clSVMAlloc" && c.Result != 0:
 		p.addBlock(c)
 	case c.Name == "clSVMFree":
-		delete(p.blocks, c.Word("svm_pointer"))
+		p.release(p.blocks[c.Word("svm_pointer")])
 	case c.Name == "clEnqueueSVMFree":
 		for _, address := range c.Words("svm_pointers") {
-			delete(p.blocks, address)
+			p.release(p.blocks[address])
 		}
 	}
 }
 
+// maxReleased bounds the handles that are remembered after their release. Drivers soon use most of them again.
+const maxReleased = 1 << 16
+
+func (p *process) release(o *object) {
+	if o == nil {
+		return
+	} else if o.references--; o.references > 0 {
+		return
+	}
+	o.space.mappings = slices.DeleteFunc(o.space.mappings, func(m mapping) bool { return m.object == o })
+	if isBlock(o) {
+		delete(p.blocks, o.handle)
+		return
+	} else if len(p.released) == maxReleased {
+		clear(p.released)
+	}
+	delete(p.objects, o.handle)
+	p.released[o.handle] = o
+	p.release(o.parent)
+}
+
 func (p *process) addBlock(c *agent.Call) {
-	block := &object{space: &p.host, start: c.Result, size: c.Word("size"), context: c.Word("context"), access: accessOf(c.Word("flags"))}
+	block := &object{handle: c.Result, references: 1, space: &p.host, start: c.Result, size: c.Word("size"), context: c.Word("context"), access: accessOf(c.Word("flags"))}
 	block.copy = agent.Copy{Kind: agent.CopySVM, Object: block.start, Size: block.size}
 	p.blocks[block.start] = block
 	// The host writes to a fine-grained block without a call.
-	if p.host.written.remove(block.start, block.end()); c.Word("flags")&constant("CL_MEM_SVM_FINE_GRAIN_BUFFER") != 0 {
+	block.fineGrained = c.Word("flags")&constant("CL_MEM_SVM_FINE_GRAIN_BUFFER") != 0
+	if p.host.written.remove(block.start, block.end()); block.fineGrained {
 		block.markWritten(0, block.size)
 	}
 }

@@ -18,6 +18,8 @@ type reach struct {
 	arguments   []capture.Argument
 	allocations []capture.Allocation
 	extents     []extent // one for each allocation
+	// gated is set if the dispatch may wait for a user event, and so for commands that are yet to be enqueued.
+	gated bool
 }
 
 // extent is where an allocation lies, and the objects that cover it.
@@ -25,19 +27,25 @@ type extent struct {
 	space      *space
 	start, end uint64
 	objects    []*object
+	blank
 }
 
 func (e extent) overlaps(other extent) bool {
 	return e.space == other.space && e.start < other.end && other.start < e.end
 }
 
-// objectsOf returns the object of each argument, or nil, and then the declared blocks. The lock is held.
+// objectsOf returns the object of each argument, or nil, and then the declared blocks. It marks the arguments whose
+// objects are gone. The lock is held.
 func (p *process) objectsOf(k kernel) ([]*object, error) {
 	objects := make([]*object, k.parameters)
 	for i := range k.parameters {
 		a, set := k.arguments[i]
 		if objects[i] = a.object; a.pointer != 0 {
 			objects[i] = p.blockAt(a.pointer)
+		}
+		if a.object != nil && a.object.references == 0 && (a.pointer == 0 || objects[i] == nil) {
+			objects[i], k.arguments[i] = nil, argument{Argument: capture.Argument{Size: a.Size, Value: a.Value, Released: true}}
+			continue
 		}
 		switch {
 		case !set:
@@ -88,7 +96,7 @@ func join(objects []*object) []extent {
 	})
 	var extents []extent
 	for _, o := range objects {
-		own := extent{o.space, o.start, o.end(), []*object{o}}
+		own := extent{space: o.space, start: o.start, end: o.end(), objects: []*object{o}}
 		if len(extents) == 0 || !extents[len(extents)-1].overlaps(own) {
 			extents = append(extents, own)
 		} else if last := &extents[len(extents)-1]; own.end > last.end {
@@ -110,9 +118,14 @@ func (p *process) reachOf(k kernel) (*reach, error) {
 		return nil, err
 	}
 	all := slices.DeleteFunc(slices.Concat(named, p.undeclaredBlocks(k.context, named)), func(o *object) bool { return o == nil })
-	r := &reach{extents: join(all)}
-	for _, e := range r.extents {
-		r.allocations = append(r.allocations, capture.Allocation{Size: e.end - e.start, Unwritten: e.space.written.gaps(e.start, e.end), Undeclared: true})
+	r := &reach{extents: join(all), gated: len(p.userEvents) > 0}
+	for i := range r.extents {
+		e := &r.extents[i]
+		a := capture.Allocation{Size: e.end - e.start, Undeclared: true}
+		if e.blank = e.space.blankIn(e.start, e.end); !r.gated {
+			a.Unwritten, a.Mapped = e.unwritten().moved(e.start, 0), e.mapped()
+		}
+		r.allocations = append(r.allocations, a)
 	}
 	for _, o := range all {
 		if isBlock(o) {
@@ -148,22 +161,4 @@ func (r *reach) copies(sections []capture.Section) (copies []agent.Copy) {
 		}
 	}
 	return copies
-}
-
-// markDispatched counts as written whatever a kernel may have written: with a plan, only what that allows.
-func (p *process) markDispatched(k kernel, r *reach, written []bool) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if written == nil {
-		objects, _ := p.objectsOf(k) // as many as are known
-		for _, o := range slices.Concat(objects, p.undeclaredBlocks(k.context, objects)) {
-			o.markWritten(0, capture.MaxMemory)
-		}
-		return
-	}
-	for i, e := range r.extents {
-		if written[i] {
-			e.space.written.add(e.start, e.end)
-		}
-	}
 }

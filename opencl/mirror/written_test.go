@@ -29,7 +29,7 @@ func TestSpansAgreeWithASetOfBytes(t *testing.T) {
 		}
 		start, end := bounds()
 		got := slices.Repeat([]bool{true}, int(end-start))
-		for _, gap := range s.gaps(start, end) {
+		for _, gap := range s.gaps(start, end).moved(start, 0) {
 			clear(got[gap.Start:gap.End])
 		}
 		if !slices.Equal(got, written[start:end]) {

@@ -2,10 +2,13 @@ package source
 
 import (
 	"io/fs"
+	"iter"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"clscope/session"
 )
 
 // Limits of a search, since a working directory may be a whole home folder.
@@ -25,27 +28,44 @@ func Normalize(text string) string {
 }
 
 // Search returns the first kernel source file that matches, looking through the folders in order.
-func Search(folders []string, matches func(text string) bool) (found File, ok bool) {
-	for _, folder := range folders {
-		entries := 0
-		// The trailing slash follows a folder that is itself a link. What cannot be read is passed over.
-		_ = filepath.WalkDir(folder+"/", func(path string, entry fs.DirEntry, err error) error {
-			if entries++; entries > maxEntries {
-				return fs.SkipAll
-			} else if err == nil && entry.IsDir() && entries > 1 && (entry.Name()[0] == '.' || strings.HasSuffix(path, ".sessions")) {
-				return fs.SkipDir
-			}
-			if text, readable := read(path); readable && matches(text) {
-				found, ok = File{filepath.Clean(path), text}, true
-				return fs.SkipAll
-			}
-			return nil
-		})
-		if ok {
-			break
+func Search(folders []string, matches func(text string) bool) (File, bool) {
+	for file := range Files(folders) {
+		if matches(file.Text) {
+			return file, true
 		}
 	}
-	return found, ok
+	return File{}, false
+}
+
+// Files yields the kernel source files in the folders, and in those below them.
+func Files(folders []string) iter.Seq[File] {
+	return func(yield func(File) bool) {
+		stopped := false
+		for i, folder := range folders {
+			if stopped || slices.Contains(folders[:i], folder) {
+				continue
+			}
+			entries := 0
+			// The trailing slash follows a folder that is itself a link. What cannot be read is passed over.
+			_ = filepath.WalkDir(folder+"/", func(path string, entry fs.DirEntry, err error) error {
+				if entries++; entries > maxEntries {
+					return fs.SkipAll
+				} else if err == nil && entry.IsDir() && entries > 1 && (entry.Name()[0] == '.' || isSession(path)) {
+					return fs.SkipDir
+				}
+				if text, readable := read(path); readable && !yield(File{filepath.Clean(path), text}) {
+					stopped = true
+					return fs.SkipAll
+				}
+				return nil
+			})
+		}
+	}
+}
+
+// isSession keeps a search from the copies of sources that sessions hold.
+func isSession(path string) bool {
+	return strings.HasSuffix(path, ".sessions") || filepath.Base(path) == session.SourcesDir && session.Dir(filepath.Dir(path)).IsSession()
 }
 
 func read(path string) (string, bool) {

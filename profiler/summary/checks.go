@@ -5,15 +5,36 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
+	"clscope/profiler/trace"
 	"clscope/session"
 )
 
-func checksNotices(dir session.Dir) []session.Notice {
-	if _, err := dir.ReadChecks(); err != nil {
-		return []session.Notice{{Cause: fmt.Sprintf("%s cannot be read: %v.", dir.Path(session.ChecksFile), err)}}
+func checksNotices(dir session.Dir) (notices []session.Notice) {
+	_, checksErr := dir.ReadChecks()
+	_, profileErr := dir.ReadLineProfile()
+	for _, err := range []error{checksErr, profileErr} {
+		if err != nil {
+			notices = append(notices, session.Notice{Cause: err.Error() + ".", Remedy: "If the session was copied, copy it again."})
+		}
 	}
-	return nil
+	return notices
+}
+
+// crashLead sends the user to the checks where a kernel may be what has crashed.
+func crashLead(t *trace.Trace) []session.Notice {
+	crashes, _ := t.Dir.Crashes() // crashNotices tells of that
+	checks, _ := t.Dir.ReadChecks()
+	if len(crashes) == 0 || len(crashes[0].Kernels) == 0 || len(checks.Replays) > 0 {
+		return nil
+	}
+	kernels := crashes[0].Kernels
+	return []session.Notice{{
+		Cause: fmt.Sprintf("%s %s had not been seen to end. An access out of bounds in a kernel can crash its program, then or later.",
+			english.PluralWord(len(kernels), "Kernel", ""), english.WordSeries(kernels, "and")),
+		Remedy: "A check finds such faults, even in a kernel that kills its program: clscope check -- " + commandLine(t.Manifest),
+	}}
 }
 
 // Replays returns the table of verdicts.
@@ -32,10 +53,21 @@ func exampleText(dir session.Dir, e session.Example) string {
 	return fmt.Sprintf("dispatch %d", e.Dispatch)
 }
 
-// FindingText reads like a compiler's error, with a note on where it happened.
+func workItem(m session.Moment) string {
+	return fmt.Sprintf("(%d, %d, %d)", m.WorkItem[0], m.WorkItem[1], m.WorkItem[2])
+}
+
+// FindingText reads like a compiler's error, with notes on where it happened.
 func FindingText(dir session.Dir, f session.Finding) string {
-	return Printable(fmt.Sprintf("%s\n%s:%d: note: first in kernel %s, work-item (%d, %d, %d), %s\n",
-		f, f.File, f.Line, f.Kernel, f.WorkItem[0], f.WorkItem[1], f.WorkItem[2], exampleText(dir, f.Example)))
+	text := fmt.Sprintf("%s\n%s: note: first in kernel %s, work-item %s, %s\n", f, f.Position, f.Kernel, workItem(f.Moment), exampleText(dir, f.Example))
+	if f.Other != nil {
+		what := "the other is here"
+		if f.Kind == "uninitialized" {
+			what = "the value comes from here"
+		}
+		text += fmt.Sprintf("%s: note: %s, in work-item %s\n", f.Other.Position, what, workItem(*f.Other))
+	}
+	return Printable(text)
 }
 
 // ReplayText explains a verdict.
@@ -46,21 +78,29 @@ func ReplayText(dir session.Dir, r session.Replay) string {
 	return fmt.Sprintf("%s: %s: %s (%s).", r.Kernel, r.Verdict, r.Reason, exampleText(dir, r.Example))
 }
 
-// FindingsLine counts the findings and their repeats.
+// FindingsLine counts the findings, and says what may hide others.
 func FindingsLine(checks session.Checks) string {
-	var count int64
-	for _, f := range checks.Findings {
-		count += f.Count
+	line, skipped := "No findings", int64(0)
+	if len(checks.Findings) > 0 {
+		line = plural(int64(len(checks.Findings)), "finding", "findings")
 	}
-	if count == 0 {
-		return "No findings."
+	if len(checks.Suppressed) > 0 {
+		line += fmt.Sprintf(", and %d that the project suppresses", len(checks.Suppressed))
 	}
-	return fmt.Sprintf("%s, from %s.", plural(int64(len(checks.Findings)), "finding", "findings"), plural(count, "access", "accesses"))
+	for _, r := range checks.Replays {
+		if r.Verdict == session.Skipped {
+			skipped += r.Count
+		}
+	}
+	if skipped > 0 {
+		line += "; " + plural(skipped, "dispatch was", "dispatches were") + " skipped"
+	}
+	return line + "."
 }
 
 func checksText(dir session.Dir) string {
 	checks, _ := dir.ReadChecks() // Notices tells of that
-	if len(checks.Replays) == 0 {
+	if len(checks.Replays)+len(checks.Findings) == 0 {
 		return ""
 	}
 	var out strings.Builder
@@ -72,7 +112,10 @@ func checksText(dir session.Dir) string {
 		}
 	}
 	for _, f := range checks.Findings {
-		fmt.Fprintf(&out, "%s%s:%d: note: %s in all\n", FindingText(dir, f), f.File, f.Line, plural(f.Count, "time", "times"))
+		fmt.Fprintf(&out, "%s%s: note: %s in all\n", FindingText(dir, f), f.Position, plural(f.Count, "time", "times"))
 	}
-	return out.String() + FindingsLine(checks) + "\n"
+	for _, f := range checks.Suppressed {
+		fmt.Fprintf(&out, "%s: suppressed: %s [%s]\n", f.Position, f.Message, f.Kind)
+	}
+	return out.String() + FindingsLine(checks) + "\n" + LineProfileText(dir, false)
 }

@@ -23,6 +23,7 @@ type Report struct {
 	LaterCrashes []session.Crash  `json:"later_crashes,omitempty"`
 	Notices      []session.Notice `json:"notices,omitempty"`
 	session.Checks
+	LineProfile *session.LineProfile `json:"line_profile,omitempty"`
 }
 
 // Exit has the code of a program that exited, or else the signal that killed it.
@@ -74,7 +75,7 @@ type CallInFlight struct {
 
 // Notices returns what the run's owner and the trace have to tell.
 func Notices(t *trace.Trace) []session.Notice {
-	notices := append(crashNotices(t.Dir), t.Manifest.Notices...)
+	notices := slices.Concat(crashNotices(t.Dir), crashLead(t), t.Manifest.Notices)
 	for _, notice := range t.Notices() {
 		if !slices.Contains(notices, notice) {
 			notices = append(notices, notice)
@@ -113,6 +114,7 @@ func NewReport(t *trace.Trace) Report {
 		r.Processes = append(r.Processes, Process{p.Header().PID, p.Header().HostName(), p.Header().Arguments(), len(p.Threads)})
 	}
 	r.Checks, _ = t.Dir.ReadChecks() // Notices tells of that
+	r.LineProfile, _ = t.Dir.ReadLineProfile()
 	for _, call := range t.InFlight() {
 		r.InFlight = append(r.InFlight, CallInFlight{call.Function, call.Thread.Process.Header().PID, call.Thread.TID})
 	}

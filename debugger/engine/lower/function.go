@@ -21,6 +21,8 @@ type frame struct {
 	results      []values
 	// marked is the line that the last Line marked in this block.
 	marked *ir.Location
+	// covered is that Line's Detail: the instructions up to the next, without the calls that are inlined.
+	covered *[]*ir.Instruction
 }
 
 type pendingPhi struct {
@@ -100,8 +102,11 @@ func (fr *frame) locate(in *ir.Instruction) {
 		fr.Site = &ssa.Site{Location: at, Call: fr.call}
 	}
 	if fr.Traced && (fr.marked == nil || fr.marked.Line != at.Line || fr.marked.Scope.File != at.Scope.File) {
-		fr.marked = at
-		fr.Emit(ssa.Line, 0, nil)
+		fr.marked, fr.covered = at, new([]*ir.Instruction)
+		fr.Emit(ssa.Line, 0, fr.covered)
+	}
+	if fr.Traced {
+		*fr.covered = append(*fr.covered, in)
 	}
 }
 
@@ -227,6 +232,9 @@ func (fr *frame) invoke(in *ir.Instruction) values {
 	f := must(fr.module.Function(callee.Text))
 	if f == nil {
 		return fr.builtin(callee.Text, &arguments)
+	}
+	if fr.marked != nil {
+		*fr.covered = slices.DeleteFunc(*fr.covered, func(other *ir.Instruction) bool { return other == in })
 	}
 	result := fr.inline(f, fr.operands(&arguments))
 	if fr.Traced {

@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "aside.h"
@@ -23,7 +24,7 @@ enum {
 };
 
 struct outcome {
-    int32_t status, error, copy_status;
+    int32_t status, error, copy_status, thread;
 };
 
 struct freed_block {
@@ -284,6 +285,7 @@ int32_t captures_dispatch(int conversation, const struct order *order, const str
         count_down();
         outcome.status = enqueue_kernel(launch, launch->waits, launch->wait_list, launch->event);
     }
+    outcome.thread = (int32_t)syscall(SYS_gettid);
     // The owner hangs up once it has taken this in, which keeps a thread's dispatches in order there.
     if (tell_answer(conversation, &outcome, sizeof outcome)) tell_receive(conversation, &(char){0}, 1);
     close(conversation);

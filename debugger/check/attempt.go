@@ -1,0 +1,121 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"clscope/debugger/check/hazard"
+	"clscope/debugger/check/lines"
+	"clscope/debugger/engine"
+	"clscope/opencl/capture"
+	"clscope/session"
+)
+
+// attempt is one run of the engine.
+type attempt struct {
+	choices
+	comparison
+	seen
+	variables map[string][]byte
+}
+
+// seen is what the observers of a run have gathered.
+type seen struct {
+	findings  []session.Finding
+	cost      *cost
+	unwritten [][]capture.Span
+}
+
+func (a attempt) agrees() bool { return a.farViews == 0 }
+
+// boundsAlone is the quickest way to replay.
+var boundsAlone = Options{Checks: []string{Bounds}}
+
+// observes reports whether a replay has to do more than that.
+func (o Options) observes() bool { return o.hazards() != hazard.Checks{} || o.wants(Lines) }
+
+// watchers are the observers of one run. All but the first may be nil.
+type watchers struct {
+	hazards *hazard.Watch
+	mapped  *mappedWatch
+	fills   *fillWatch
+	counter *lines.Counter
+}
+
+func (r *replay) start(d *capture.Dispatch, memory [][]byte, unfused bool, wanted Options) (w watchers, e *engine.Execution, err error) {
+	options := engine.Options{Unfused: unfused}
+	if wanted.wants(Bounds) && hasMappings(d) {
+		w.mapped = &mappedWatch{Checker: r.Checker, dispatch: d}
+		options.Observers = append(options.Observers, w.mapped.observer())
+	}
+	if wanted.wants(Uninitialized) {
+		if w.fills = newFillWatch(r.kernel, d); w.fills != nil {
+			options.Observers = append(options.Observers, w.fills.observer())
+		}
+	}
+	if wanted.wants(Lines) {
+		w.counter = lines.NewCounter(d, wanted.Wavefront)
+		options.Mode, options.Observers = engine.Traced, append(options.Observers, w.counter.Observer())
+	}
+	options.Ordered = len(options.Observers) > 0
+	if w.hazards, e, err = hazard.Start(r.kernel.Kernel, d, memory, options, wanted.hazards()); err != nil {
+		return w, nil, r.inUsersTerms(d, err)
+	}
+	if w.mapped != nil {
+		w.mapped.execution = e
+	}
+	if w.counter != nil {
+		w.counter.Begin(r.modelOf(e.Graph()).Model)
+	}
+	return w, e, nil
+}
+
+var errVariables = errors.New("its program-scope variables are unknown, as an earlier dispatch of the program was not replayed")
+
+// attempt returns the findings even of a run that is cut short.
+func (r *replay) attempt(ctx context.Context, c choices, wanted Options) (a attempt, err error) {
+	d := r.file.Dispatch
+	d.Range.Local, a.choices = c.local, c
+	memory, err := r.file.NewMemory(r.kernel.written(&d))
+	if err != nil {
+		return a, err
+	}
+	defer memory.Free()
+	w, e, err := r.start(&d, memory.Bytes, c.unfused, wanted)
+	if err != nil && wanted.observes() {
+		cause := err
+		if w, e, err = r.start(&d, memory.Bytes, c.unfused, boundsAlone); err == nil {
+			r.host.Notify(session.Notice{Cause: fmt.Sprintf("Only the bounds of kernel %s are checked: %v.", d.Kernel, cause)})
+		}
+	}
+	if err != nil {
+		return a, err
+	} else if r.variablesUnknown && len(e.Result().Variables) > 0 {
+		return a, errVariables
+	}
+	err = r.finish(ctx, e)
+	result := e.Result()
+	a.variables = result.Variables
+	if wanted.wants(Bounds) {
+		a.findings = r.faultFindings(&d, result.Faults)
+	}
+	if a.findings = append(a.findings, r.hazardFindings(&d, w.hazards, result.Faults)...); w.mapped != nil {
+		a.findings = append(a.findings, w.mapped.findings...)
+	}
+	if err != nil {
+		return a, err
+	}
+	if w.fills != nil {
+		a.unwritten = w.fills.left()
+	}
+	if w.counter != nil {
+		a.cost = &cost{places: r.modelOf(e.Graph()).places}
+		a.cost.lines, a.cost.total = w.counter.Counts()
+	}
+	if r.supply != nil {
+		return a, r.supply(memory.Bytes, result.Output)
+	}
+	a.comparison = compare(d.Allocations, memory.Bytes, r.kernel.layouts(&d), r.leastTolerance())
+	return a, nil
+}

@@ -1,0 +1,164 @@
+package lines
+
+import (
+	"math/rand/v2"
+
+	"clscope/debugger/engine"
+	"clscope/debugger/engine/alu"
+	"clscope/debugger/engine/ssa"
+	"clscope/opencl/capture"
+	"clscope/opencl/ir"
+	"clscope/session"
+)
+
+var observed = engine.Ops(ssa.Line, ssa.Load, ssa.Store, ssa.Atomic, ssa.ImageRead, ssa.ImageWrite)
+
+// Looking at each lane's address costs more than the access. So after its first steps, each of which has up to 256
+// lanes or one work-group, an access is looked at only now and then. docs/line-profile.md has these numbers.
+const (
+	exactSteps = 256
+	sampleRate = 32
+)
+
+// Counter follows one run, which is traced and ordered.
+type Counter struct {
+	model    *Model
+	dispatch *capture.Dispatch
+	width    int
+	// blocks holds the lanes that have run each block, and the lanes of their wavefronts.
+	blocks  []session.Share
+	tallies []tally
+	random  rand.PCG
+
+	// wavefrontOf numbers the wavefronts of lanes, for groups of that volume.
+	wavefrontOf []uint16
+	volume      int
+	addresses   [2][]uint64
+}
+
+// tally is what a run has seen of one access.
+type tally struct {
+	steps uint64
+	// bytes is used where only the run tells the address space or the size.
+	bytes            session.Traffic
+	segments, passes session.Share
+}
+
+// NewCounter takes the width of a wavefront. Begin must be called before the run.
+func NewCounter(d *capture.Dispatch, width int) *Counter { return &Counter{dispatch: d, width: width} }
+
+// Observer is to be given to the run.
+func (c *Counter) Observer() engine.Observer { return engine.Observer{Ops: observed, Before: c.before} }
+
+// Begin takes the model of the graph that is run.
+func (c *Counter) Begin(m *Model) {
+	c.model, c.blocks, c.tallies = m, make([]session.Share, m.blocks), make([]tally, len(m.accesses))
+}
+
+func (c *Counter) before(s *engine.Step) bool {
+	r := c.model.roles[s.Value().ID]
+	if r.block > 0 {
+		b := &c.blocks[r.block-1]
+		b.Needed, b.Taken = b.Needed+uint64(len(s.Lanes())), b.Taken+uint64(c.wavefronts(s)*c.width)
+	}
+	if r.access > 0 {
+		c.access(s, &c.model.accesses[r.access-1], &c.tallies[r.access-1])
+	}
+	return false
+}
+
+// wavefronts counts those that have an active lane.
+func (c *Counter) wavefronts(s *engine.Step) (count int) {
+	if groups, volume := s.Groups(); volume != c.volume || groups*volume > len(c.wavefrontOf) {
+		c.volume, c.wavefrontOf = volume, c.wavefrontOf[:0]
+		for lane := range groups * volume {
+			c.wavefrontOf = append(c.wavefrontOf, uint16(lane/volume*((volume+c.width-1)/c.width)+lane%volume/c.width))
+		}
+	}
+	lanes, of := s.Lanes(), c.wavefrontOf
+	first, last := lanes[0], lanes[len(lanes)-1]
+	if int(last-first) == len(lanes)-1 || of[last]-of[first] <= 1 {
+		return int(of[last]-of[first]) + 1
+	}
+	for len(lanes) > 0 {
+		lanes, count = lanes[c.together(lanes):], count+1
+	}
+	return count
+}
+
+// together returns how many of the lanes share the first one's wavefront.
+func (c *Counter) together(lanes []alu.Lane) int {
+	low, high, own := 1, min(len(lanes), c.width), c.wavefrontOf[lanes[0]]
+	for low < high {
+		if middle := (low + high) / 2; c.wavefrontOf[lanes[middle]] == own {
+			low = middle + 1
+		} else {
+			high = middle
+		}
+	}
+	return low
+}
+
+// space is Generic if only the run tells.
+func (a *access) space() ir.Space {
+	if region := a.Access().Region; region != nil {
+		return region.Space
+	}
+	return a.Access().Space
+}
+
+func bytesIn(space ir.Space, bytes uint64) (t session.Traffic) {
+	*[...]*uint64{ir.Private: &t.Private, ir.GlobalSpace: &t.Global, ir.ConstantSpace: &t.Constant, ir.Local: &t.Local, ir.Generic: new(uint64)}[space] = bytes
+	return t
+}
+
+func (c *Counter) access(s *engine.Step, a *access, t *tally) {
+	if a.Op == ssa.ImageRead || a.Op == ssa.ImageWrite {
+		t.bytes.Image += uint64(len(s.Lanes())) * c.pixelSize(s)
+		return
+	}
+	switch a.space() {
+	case ir.Private, ir.ConstantSpace:
+		return
+	case ir.GlobalSpace, ir.Local:
+	case ir.Generic:
+		for _, r := range s.Reaches() {
+			lanes := len(r.Lanes)
+			if !a.Varying {
+				lanes = len(s.Lanes())
+			}
+			t.bytes = t.bytes.Plus(bytesIn(r.Region.Space, uint64(lanes)*a.size))
+		}
+	}
+	if t.steps++; t.steps <= exactSteps {
+		c.weigh(s, a, t, 1)
+	} else if c.random.Uint64()%sampleRate == 0 {
+		c.weigh(s, a, t, sampleRate)
+	}
+}
+
+func (c *Counter) pixelSize(s *engine.Step) uint64 {
+	_, args := s.Slots()
+	if region, _ := s.Follow(s.Frame().Get(args[0], s.Lanes()[0])); region != nil && region.Parameter >= 0 {
+		if view := c.dispatch.Arguments[region.Parameter].Memory; view != nil && view.Image != nil {
+			return view.Image.PixelSize
+		}
+	}
+	return 0
+}
+
+func (t *tally) counts(a access, lanes uint64) session.Counts {
+	c, bytes := session.Counts{Segments: t.segments, Passes: t.passes, Sampled: t.steps > exactSteps}, t.bytes
+	if a.Access() != nil {
+		bytes = bytes.Plus(bytesIn(a.space(), lanes*a.size))
+	}
+	switch a.Op {
+	case ssa.Load, ssa.ImageRead:
+		c.Loads, c.Read = lanes, bytes
+	case ssa.Store, ssa.ImageWrite:
+		c.Stores, c.Written = lanes, bytes
+	default:
+		c.Atomics, c.Read, c.Written = lanes, bytes, bytes
+	}
+	return c
+}
