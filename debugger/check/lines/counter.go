@@ -68,7 +68,7 @@ func (c *Counter) before(s *engine.Step) bool {
 }
 
 // wavefronts counts those that have an active lane.
-func (c *Counter) wavefronts(s *engine.Step) (count int) {
+func (c *Counter) wavefronts(s *engine.Step) int {
 	if groups, volume := s.Groups(); volume != c.volume || groups*volume > len(c.wavefrontOf) {
 		c.volume, c.wavefrontOf = volume, c.wavefrontOf[:0]
 		for lane := range groups * volume {
@@ -77,13 +77,22 @@ func (c *Counter) wavefronts(s *engine.Step) (count int) {
 	}
 	lanes, of := s.Lanes(), c.wavefrontOf
 	first, last := lanes[0], lanes[len(lanes)-1]
-	if int(last-first) == len(lanes)-1 || of[last]-of[first] <= 1 {
-		return int(of[last]-of[first]) + 1
+	most := int(of[last]-of[first]) + 1
+	// Mostly a few of the lanes show that no wavefront between the first and the last is idle.
+	if stride := len(lanes) / (2 * most); most <= 2 || int(last-first) == len(lanes)-1 || stride > 1 && wavefrontsAmong(lanes, of, stride) == most {
+		return most
 	}
-	for len(lanes) > 0 {
-		lanes, count = lanes[c.together(lanes):], count+1
+	return wavefrontsAmong(lanes, of, 1)
+}
+
+// wavefrontsAmong looks at lanes that are a stride apart, and at the last.
+func wavefrontsAmong(lanes []alu.Lane, of []uint16, stride int) int {
+	count, previous := 1, of[lanes[0]]
+	for i := stride; i < len(lanes); i += stride {
+		own := of[lanes[i]]
+		count, previous = count+int(alu.Truth(own != previous)), own
 	}
-	return count
+	return count + int(alu.Truth(of[lanes[len(lanes)-1]] != previous))
 }
 
 // together returns how many of the lanes share the first one's wavefront.
