@@ -55,6 +55,8 @@ type Execution struct {
 	taken, finished, printed, fences atomic.Uint64
 	// atomics is held during an atomic operation on memory that other workers can reach.
 	atomics sync.Mutex
+	// exclusion is for observers.
+	exclusion sync.Mutex
 }
 
 // worker runs waves on one goroutine.
@@ -178,6 +180,9 @@ func (e *Execution) work(k *worker) (err error) {
 	defer func() {
 		if failure := recover(); failure != nil {
 			e.stop.Store(true)
+			for _, w := range k.waves {
+				w.step.admit()
+			}
 			err = fmt.Errorf("the engine failed: %v", failure)
 		}
 	}()

@@ -33,6 +33,10 @@ func (w *wave) pixel(o *op, lane alu.Lane) (x, y, z int) {
 	return int(int32(w.word(o, 2, lane))), int(int32(w.word(o, 1, lane))), int(int32(w.word(o, 0, lane)))
 }
 
+func (w *wave) point(o *op, lane alu.Lane) [3]float32 {
+	return [3]float32{math.Float32frombits(w.word(o, 2, lane)), math.Float32frombits(w.word(o, 1, lane)), math.Float32frombits(w.word(o, 0, lane))}
+}
+
 // colour gives that of a write to an image.
 func (w *wave) colour(o *op, lane alu.Lane, colour *texel.Colour) {
 	for i := range colour {

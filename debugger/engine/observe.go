@@ -5,6 +5,7 @@ import (
 
 	"clscope/debugger/engine/alu"
 	"clscope/debugger/engine/ssa"
+	"clscope/debugger/engine/texel"
 	"clscope/opencl/ir"
 )
 
@@ -38,6 +39,10 @@ type Observer struct {
 	Before func(*Step) (pause bool)
 	// After finds the result in its slot. After an exit or a barrier, other lanes may be active.
 	After func(*Step)
+	// Missed is called during a load, for each lane that gets 0 because it is out of bounds.
+	Missed func(*Step, alu.Lane)
+	// Own is called for each new Step. The functions that it returns see that Step alone, and so need no lock.
+	Own func(*Step) Observer
 }
 
 // Step is an operation in some work-groups that run together. One Step serves them from start to end.
@@ -48,6 +53,9 @@ type Step struct {
 	// These are the memory of Reaches.
 	reaches []Reach
 	offsets []uint64
+	// observers are the run's, or those that they have made for this Step.
+	observers []Observer
+	excluding bool
 }
 
 func (observer *Observer) wants(w *wave, o *op) bool {
@@ -61,9 +69,43 @@ func (s *Step) Alert(on bool) {
 	}
 }
 
+// Exclude is for Before. It keeps the other threads that call it waiting until the operation and its observers are done.
+func (s *Step) Exclude() {
+	if e := s.wave.execution; !s.excluding && len(e.workers) > 1 {
+		e.exclusion.Lock()
+		s.excluding = true
+	}
+}
+
+func (s *Step) admit() {
+	if s.excluding {
+		s.excluding = false
+		s.wave.execution.exclusion.Unlock()
+	}
+}
+
+func (w *wave) addObservers() {
+	for _, observer := range w.execution.observers {
+		if observer.Own != nil {
+			own := observer.Own(&w.step)
+			own.Ops, own.WhileAlert = observer.Ops, observer.WhileAlert
+			observer = own
+		}
+		w.step.observers = append(w.step.observers, observer)
+	}
+}
+
+func (w *wave) announceMiss(o *op, lane alu.Lane) {
+	for i := range w.step.observers {
+		if observer := &w.step.observers[i]; observer.Missed != nil && observer.wants(w, o) {
+			observer.Missed(&w.step, lane)
+		}
+	}
+}
+
 func (w *wave) announceStart() {
 	w.step.op = &w.execution.code[0]
-	for _, observer := range w.execution.observers {
+	for _, observer := range w.step.observers {
 		if observer.Started != nil {
 			observer.Started(&w.step)
 		}
@@ -71,7 +113,7 @@ func (w *wave) announceStart() {
 }
 
 func (w *wave) announceEnd() {
-	for _, observer := range w.execution.observers {
+	for _, observer := range w.step.observers {
 		if observer.Ended != nil {
 			observer.Ended(&w.step)
 		}
@@ -82,8 +124,8 @@ func (w *wave) announceEnd() {
 func (w *wave) observe(o *op) {
 	e, pause := w.execution, false
 	w.step.op = o
-	for i := range e.observers {
-		observer := &e.observers[i]
+	for i := range w.step.observers {
+		observer := &w.step.observers[i]
 		if !w.announced && observer.Before != nil && observer.wants(w, o) {
 			pause = observer.Before(&w.step) || pause
 		}
@@ -100,8 +142,8 @@ func (w *wave) observe(o *op) {
 	} else {
 		o.run(w, o)
 	}
-	for i := range e.observers {
-		observer := &e.observers[i]
+	for i := range w.step.observers {
+		observer := &w.step.observers[i]
 		if observer.After != nil && observer.wants(w, o) {
 			observer.After(&w.step)
 		}
@@ -167,6 +209,38 @@ type Target struct {
 	StoreOffset int64
 	// Valid is false for an access that is left out.
 	Valid bool
+}
+
+// Faults reports, before the operation, whether it will add to the faults of the run in a lane.
+func (s *Step) Faults(lane alu.Lane) bool {
+	switch w, o := s.wave, s.op; {
+	case o.access != nil:
+		var win window
+		w.open(&win, o, lane)
+		return w.offset(&win, o, lane) >= win.limit && o.access.Reports
+	case o.kind == Ops(ssa.ImageRead):
+		image, sampler, colour := w.handle(o, lane).image, texel.Sampler(w.Get(o.B, lane)), new(texel.Colour)
+		if x, y, z := w.pixel(o, lane); image != nil && !o.hasFloatCoordinates() {
+			return !image.Fetch(sampler, x, y, z, colour)
+		}
+		return image == nil || !image.Sample(sampler, new(w.point(o, lane)), colour)
+	default:
+		return o.writes && !s.Target(lane).Valid
+	}
+}
+
+// Stored fills the bytes that a lane of a Store or an ImageWrite will write, and returns them.
+func (s *Step) Stored(lane alu.Lane, room *[16]byte) []byte {
+	w, o := s.wave, s.op
+	if o.access != nil {
+		alu.Encode(room[:o.C.Size], w.Get(o.C, lane))
+		return room[:o.C.Size]
+	}
+	var colour texel.Colour
+	w.colour(o, lane, &colour)
+	image := w.handle(o, lane).image
+	image.Encode(room[:], &colour)
+	return room[:len(image.Pixel(0))]
 }
 
 // Target returns where a lane of a Load, Store, Atomic or ImageWrite goes. It is to be called before the operation.

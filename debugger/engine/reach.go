@@ -5,6 +5,7 @@ import (
 
 	"clscope/debugger/engine/alu"
 	"clscope/debugger/engine/ssa"
+	"clscope/debugger/engine/texel"
 )
 
 // Reach is where some lanes of one access go, all in one region.
@@ -19,17 +20,41 @@ type Reach struct {
 	StoreOffset uint64
 	// Changes is false if nothing in the kernel writes this memory.
 	Changes bool
-	// Offsets holds that of each lane's component in the region.
+	// Offsets holds that of each lane's component or pixel in the region, and Width is the size of one.
 	Lanes   []alu.Lane
 	Offsets []uint64
+	Width   uint64
 }
 
-// Reaches is a quicker Target for all the lanes of a Load, Store or Atomic that are in bounds. If the operation is not
-// Varying, the first lane stands for all. The result is valid until the next call.
+// Area describes a region as a Reach with no lanes, unless the region needs no memory.
+func (e *Execution) Area(region *ssa.Region) (r Reach, exists bool) {
+	if index, exists := e.indices[region]; exists {
+		return e.reach(index, nil, nil, 0), true
+	}
+	return r, false
+}
+
+func (e *Execution) reach(index int, lanes []alu.Lane, offsets []uint64, width uint64) Reach {
+	a := &e.areas[index]
+	return Reach{a.Region, index, a.origin, a.size, a.store, a.offset, a.changes, lanes, offsets, width}
+}
+
+// IsAligned reports whether an access has the alignment of its type whatever its lanes' indices are.
+func (s *Step) IsAligned() bool {
+	w, o := s.wave, s.op
+	mask := uint64(max(o.access.Align, 1) - 1)
+	return mask == 0 || o.area >= 0 && (o.scale|(w.Word(o.B)+w.views[o.area].area.pointer))&mask == 0
+}
+
+// Reaches is a quicker Target for all the lanes of an access that are in bounds. If the operation is not Varying, the
+// first lane stands for all. Of a filtered read of an image it gives the nearest pixel. The result is valid until the next call.
 func (s *Step) Reaches() []Reach {
 	w, o := s.wave, s.op
 	lanes := w.Lanes[:len(w.lanesOf(o))]
 	s.reaches, s.offsets = s.reaches[:0], slices.Grow(s.offsets[:0], len(lanes))[:len(lanes)]
+	if o.access == nil {
+		return s.pixels()
+	}
 	var win window
 	w.open(&win, o, lanes[0])
 	for offsets := s.offsets; len(lanes) > 0; {
@@ -53,9 +78,36 @@ func (s *Step) Reaches() []Reach {
 				continue
 			}
 		}
-		a := win.area
-		s.reaches = append(s.reaches, Reach{a.Region, win.index, a.origin, a.size, a.store, a.offset, a.changes, lanes[:count], offsets[:count]})
+		s.reaches = append(s.reaches, w.execution.reach(win.index, lanes[:count], offsets[:count], uint64(o.size())))
 		lanes, offsets = lanes[count:], offsets[count:]
+	}
+	return s.reaches
+}
+
+func (s *Step) pixels() []Reach {
+	w, o := s.wave, s.op
+	floating, index, joins := o.hasFloatCoordinates(), -1, false
+	for i, lane := range w.Lanes {
+		if index < 0 || !o.A.Uniform() {
+			index, joins = w.execution.areaOf(w.Get(o.A, lane)), false
+		}
+		image := w.execution.areas[index].image
+		if image == nil {
+			continue
+		}
+		x, y, z := w.pixel(o, lane)
+		if floating {
+			point := w.point(o, lane)
+			x, y, z = image.Nearest(texel.Sampler(w.Get(o.B, lane)), &point)
+		}
+		offset, inside := image.Locate(x, y, z)
+		if s.offsets[i] = uint64(offset); inside && joins {
+			r := &s.reaches[len(s.reaches)-1]
+			r.Lanes, r.Offsets = r.Lanes[:len(r.Lanes)+1], r.Offsets[:len(r.Offsets)+1]
+		} else if inside {
+			s.reaches = append(s.reaches, w.execution.reach(index, w.Lanes[i:i+1], s.offsets[i:i+1], uint64(len(image.Pixel(0)))))
+		}
+		joins = inside
 	}
 	return s.reaches
 }

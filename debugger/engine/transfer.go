@@ -114,6 +114,8 @@ func load[T word, I index](w *wave, o *op, lanes []alu.Lane) {
 		p := (*T)(w.locate(&win, o, lanes[0]))
 		if results[lanes[0]] = 0; p != nil {
 			results[lanes[0]] = *p
+		} else {
+			w.announceMiss(o, lanes[0])
 		}
 	}
 }
@@ -208,6 +210,7 @@ func update[T word, I index](w *wave, o *op) {
 			p, win.written = (*T)(win.at(offset, lane)), max(win.written, offset+o.extent)
 		} else if p = (*T)(w.locate(&win, o, lane)); p == nil {
 			results[lane] = 0
+			w.announceMiss(o, lane)
 			continue
 		}
 		old, updated := *p, operands[lane&o.C.Mask]

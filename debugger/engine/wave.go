@@ -78,6 +78,7 @@ func (e *Execution) newWave(k *worker) *wave {
 	for i := range e.areas {
 		w.views = append(w.views, w.viewOf(i))
 	}
+	w.addObservers()
 	for _, preset := range e.Presets {
 		if !preset.Varying {
 			w.Set(e.slot(preset.Register), 0, e.presetBits(preset.Value))
@@ -200,6 +201,7 @@ func (w *wave) run() state {
 			if o.kind&watched != 0 || o.kernel != nil {
 				w.pc = o.pc
 				w.observe(o)
+				w.step.admit()
 				break
 			}
 			if w.pc = o.pc + 1; o.together {

@@ -5,74 +5,133 @@ import (
 
 	"clscope/debugger/engine"
 	"clscope/debugger/engine/alu"
+	"clscope/debugger/engine/ssa"
 	"clscope/opencl/capture"
 )
 
-func (w *Watch) checkAccess(v *wave, reaches []engine.Reach) {
+func (v *wave) access(op *operation) {
+	result, args := v.Slots()
+	address, data := op.addressAndData(args)
+	strays, taintedData := v.any(address...), v.any(data...)
+	if strays || taintedData {
+		v.useInAccess(op, address, data)
+	}
+	reports := op.Access() == nil || op.Access().Reports
+	misaligned := v.checks.Accesses && reports && op.Access() != nil && !v.IsAligned()
+	if !misaligned && (op.idle || !op.followed && !taintedData) {
+		v.define(result)
+		return
+	}
+	reaches := v.Reaches()
+	if strays {
+		reaches = v.withoutStrays(reaches, address)
+	}
+	v.define(result)
 	for i := range reaches {
 		r := &reaches[i]
-		if w.checks.Accesses && v.Value().Access().Reports {
-			w.checkAlignment(v, r)
-			w.checkFlags(v, r)
+		if misaligned {
+			v.checkAlignment(r)
 		}
-		if w.races != nil && r.Changes {
-			w.races.access(v, r)
+		if op.idle {
+			continue
 		}
+		if op.counts {
+			v.checkFlags(op, r)
+		}
+		if v.mayRace(r) {
+			v.checkRaces(op, r)
+		}
+		v.followMemory(op, r, taintedData)
 	}
 }
 
-// reportAt counts a fault at the wave's present line.
-func (w *Watch) reportAt(v *wave, lane alu.Lane, kind, subject string, count uint64, message func() string) {
-	at := lineOf(v.Site())
-	w.report(findingKey{kind: kind, subject: subject, at: at}, count, func(f *finding) { f.Place, f.Message = at.by(v.WorkItem(lane)), message() })
+// withoutStrays leaves out the lanes whose address is undefined. Whatever they meet there is no second fault.
+func (v *wave) withoutStrays(reaches []engine.Reach, address []alu.Slot) (kept []engine.Reach) {
+	for _, r := range reaches {
+		own := r
+		own.Lanes, own.Offsets = nil, nil
+		for i, lane := range r.Lanes {
+			if v.merged(address, lane).bits == 0 {
+				own.Lanes, own.Offsets = append(own.Lanes, lane), append(own.Offsets, r.Offsets[i])
+			}
+		}
+		if len(own.Lanes) > 0 {
+			kept = append(kept, own)
+		}
+	}
+	return kept
+}
+
+// reportHere counts a fault at the wave's present line.
+func (v *wave) reportHere(lane alu.Lane, kind string, region *ssa.Region, count uint64, message func() string) {
+	v.report(findingKey{kind: kind, region: region, at: lineOf(v.Site())}, lane, count, func(f *finding) { f.Message = message() })
 }
 
 // checkAlignment takes every buffer and variable to start on a boundary that suits any type.
-func (w *Watch) checkAlignment(v *wave, r *engine.Reach) {
+func (v *wave) checkAlignment(r *engine.Reach) {
 	access := v.Value().Access()
-	mask, base := uint64(max(access.Align, 1)-1), r.Pointer-uint64(access.Part)
+	mask, base := uint64(access.Align-1), r.Pointer-uint64(access.Part)
 	var all uint64
 	for _, offset := range r.Offsets {
 		all |= base + offset
 	}
 	for i := 0; all&mask != 0 && i < len(r.Offsets); i++ {
 		if offset := r.Offsets[i]; (base+offset)&mask != 0 {
-			w.reportAt(v, r.Lanes[i], Misaligned, w.nameOf(r.Region), v.weight(), func() string {
+			v.reportHere(r.Lanes[i], Misaligned, r.Region, v.weight(), func() string {
 				return fmt.Sprintf("access to %d bytes at byte %d of %s, but its type needs a multiple of %d",
-					access.Extent, int64(offset)-access.Part, w.nameOf(r.Region), access.Align)
+					access.Extent, int64(offset)-access.Part, v.nameOf(r.Region), access.Align)
 			})
 		}
 	}
 }
 
-func (w *Watch) checkFlags(v *wave, r *engine.Reach) {
-	if r.Region.Parameter < 0 || w.dispatch.Arguments[r.Region.Parameter].Memory == nil {
-		return
+// viewOf returns nil for what is no buffer or image of the host's.
+func (w *Watch) viewOf(region *ssa.Region) *capture.View {
+	if region == nil || region.Parameter < 0 {
+		return nil
 	}
-	var kind, text string
-	switch flags, writes := w.dispatch.Arguments[r.Region.Parameter].Memory.Access, v.Value().Writes(); {
-	case flags == capture.ReadOnly && writes:
-		kind, text = ReadOnly, "write to %s, but the buffer was created with CL_MEM_READ_ONLY"
-	case flags == capture.WriteOnly && !writes:
-		kind, text = WriteOnly, "read of %s, but the buffer was created with CL_MEM_WRITE_ONLY"
-	default:
-		return
-	}
-	w.reportAt(v, r.Lanes[0], kind, w.nameOf(r.Region), v.weight()*uint64(len(r.Lanes)), func() string {
-		return fmt.Sprintf(text, w.element(r.Region, r.Offsets[0]))
-	})
+	return w.dispatch.Arguments[region.Parameter].Memory
 }
 
-// checkDivision leaves a divisor that was never set to the check for those.
-func (w *Watch) checkDivision(v *wave) {
-	_, args := v.Slots()
-	divisor, frame := args[1], v.Frame()
-	if divisor.Uniform() && frame.Get(divisor, 0) != 0 {
-		return
+// forbids returns the kind of finding, if the flags of a buffer or an image forbid an access.
+func (w *Watch) forbids(op *operation, r *engine.Reach) string {
+	switch view := w.viewOf(r.Region); {
+	case view == nil || !w.checks.Accesses:
+	case view.Access == capture.ReadOnly && op.Writes():
+		return ReadOnly
+	case view.Access == capture.WriteOnly && !op.Writes():
+		return WriteOnly
 	}
-	for _, lane := range v.Lanes() {
-		if frame.Get(divisor, lane) == 0 && v.get(divisor, lane).bits == 0 {
-			w.reportAt(v, lane, DivisionByZero, "", 1, func() string { return "integer division by zero" })
+	return ""
+}
+
+func (v *wave) checkFlags(op *operation, r *engine.Reach) {
+	if kind := v.forbids(op, r); kind != "" {
+		v.reportHere(r.Lanes[0], kind, r.Region, v.weight()*uint64(len(r.Lanes)), func() string {
+			if kind == ReadOnly {
+				return fmt.Sprintf("write to %s, but it was created with CL_MEM_READ_ONLY", v.element(r.Region, r.Offsets[0]))
+			}
+			return fmt.Sprintf("read of %s, but it was created with CL_MEM_WRITE_ONLY", v.element(r.Region, r.Offsets[0]))
+		})
+	}
+}
+
+// divide leaves a divisor that is undefined to the check for those.
+func (v *wave) divide() {
+	result, args := v.Slots()
+	divisor, frame := args[1], v.Frame()
+	var failed []alu.Lane
+	if !divisor.Uniform() || frame.Get(divisor, 0) == 0 {
+		for _, lane := range v.Lanes() {
+			if frame.Get(divisor, lane) == 0 && v.get(divisor, lane).bits == 0 {
+				failed = append(failed, lane)
+			}
+		}
+	}
+	v.follow()
+	for _, lane := range failed {
+		if v.spoil(result, lane); v.checks.Division {
+			v.reportHere(lane, DivisionByZero, nil, 1, func() string { return "integer division by zero" })
 		}
 	}
 }

@@ -3,11 +3,11 @@ package hazard
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
 	"clscope/debugger/engine"
+	"clscope/debugger/engine/alu"
 	"clscope/debugger/engine/ssa"
 	"clscope/opencl/ir"
 )
@@ -40,15 +40,25 @@ type Finding struct {
 	Message string
 	// Other is the other access of a race, or where an uninitialised value came from.
 	Other *Place
+	// Instant is for Seek.
+	Instant string
 }
 
 // otherPlace stands in a message for the name of Other's line.
 const otherPlace = "\x00"
 
+// finding is what one wave has seen of a fault.
 type finding struct {
 	Finding
-	// region is what raced, or what an uninitialised value came from.
-	region *ssa.Region
+	findingKey
+	instant instant
+	// It was found in that group, after so many others of its wave.
+	group  uint64
+	serial int
+	// gap is where a barrier would end a race, if anywhere.
+	gap gap
+	// alike names the other subjects of the same fault.
+	alike []string
 }
 
 type line struct {
@@ -57,8 +67,10 @@ type line struct {
 }
 
 type findingKey struct {
-	kind, subject string
-	at, other     line
+	kind string
+	// region is what was accessed, or what an uninitialised value came from.
+	region    *ssa.Region
+	at, other line
 }
 
 func lineOf(site *ssa.Site) line {
@@ -70,34 +82,42 @@ func lineOf(site *ssa.Site) line {
 
 func (l line) by(item engine.WorkItem) Place { return Place{l.file, l.number, item} }
 
-// report counts a fault. The first time, it has the finding described.
-func (w *Watch) report(key findingKey, count uint64, describe func(*finding)) *finding {
-	f := w.findings[key]
+// report counts a fault. The first time, it places it at the lane's present line and has the rest described.
+func (v *wave) report(key findingKey, lane alu.Lane, count uint64, describe func(*finding)) *finding {
+	f := v.findings[key]
 	if f == nil {
-		f = &finding{Finding: Finding{Kind: key.kind, Subject: key.subject}}
+		f = &finding{findingKey: key, group: v.Group(lane), serial: len(v.findings)}
+		f.Kind, f.Place, f.instant.Kind = key.kind, lineOf(v.Site()).by(v.WorkItem(lane)), key.kind
+		if key.region != nil {
+			f.Subject = v.nameOf(key.region)
+		}
 		describe(f)
-		w.findings[key] = f
+		v.findings[key] = f
 	}
 	f.Count += count
+	v.pass(key.kind, lane)
 	return f
 }
 
 // Findings returns those so far, in the order of the source. Messages call lines what name does.
 func (w *Watch) Findings(name func(file ir.File, line int) string) (findings []Finding) {
-	raced := map[*ssa.Region]bool{}
-	for _, f := range w.findings {
-		raced[f.region] = raced[f.region] || f.Kind == Race
+	var all []finding
+	for _, v := range w.waves {
+		for _, f := range v.findings {
+			all = append(all, *f)
+		}
 	}
-	for f := range maps.Values(w.findings) {
-		// What is read too early may well not be written yet, and that is no second fault.
-		if f.Kind == Uninitialized && raced[f.region] {
-			continue
-		}
-		public := f.Finding
+	slices.SortFunc(all, func(a, b finding) int { return cmp.Or(cmp.Compare(a.group, b.group), cmp.Compare(a.serial, b.serial)) })
+	for _, f := range w.faults(all) {
 		if f.Other != nil {
-			public.Message = strings.Replace(f.Message, otherPlace, name(f.Other.File, f.Other.Line), 1)
+			f.Message = strings.Replace(f.Message, otherPlace, name(f.Other.File, f.Other.Line), 1)
 		}
-		findings = append(findings, public)
+		if len(f.alike) > 0 {
+			f.Message += "; likewise on " + strings.Join(f.alike, ", ")
+		}
+		f.instant.Place = f.Place
+		f.Instant = f.instant.String()
+		findings = append(findings, f.Finding)
 	}
 	slices.SortFunc(findings, func(a, b Finding) int {
 		return cmp.Or(cmp.Compare(a.File.Name, b.File.Name), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Message, b.Message))
@@ -108,11 +128,15 @@ func (w *Watch) Findings(name func(file ir.File, line int) string) (findings []F
 // element spells the element of a region in which an offset lies.
 func (w *Watch) element(region *ssa.Region, offset uint64) string {
 	name, t := w.execution.Describe(region)
-	index := int64(offset)
-	if region.Parameter >= 0 && w.dispatch.Arguments[region.Parameter].Memory != nil {
-		index -= int64(w.dispatch.Arguments[region.Parameter].Memory.Pointer)
+	view, index := w.viewOf(region), int64(offset)
+	if view != nil {
+		index -= int64(view.Pointer)
 	}
 	switch {
+	case view != nil && view.Image != nil:
+		image := view.Image
+		inSlice := offset % max(image.SlicePitch, image.RowPitch*image.Height, 1)
+		return fmt.Sprintf("pixel (%d, %d, %d) of %s", inSlice%max(image.RowPitch, 1)/image.PixelSize, inSlice/max(image.RowPitch, 1), offset/max(image.SlicePitch, inSlice+1), name)
 	case t.Size <= 0:
 		return fmt.Sprintf("byte %d of %s", index, name)
 	case t.Size == region.Size:

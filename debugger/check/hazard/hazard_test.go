@@ -16,6 +16,7 @@ import (
 	"clscope/debugger/check/hazard"
 	"clscope/debugger/engine"
 	"clscope/internal/testbed"
+	"clscope/opencl/api"
 	"clscope/opencl/capture"
 	"clscope/opencl/clang"
 	"clscope/opencl/ir"
@@ -47,12 +48,26 @@ func dispatch(kernel string, items, group uint64) (*capture.Dispatch, [][]byte) 
 		d.Arguments = append(d.Arguments, capture.Argument{Memory: &capture.View{Allocation: i, Size: 16 * items}})
 		d.Allocations, memory = append(d.Allocations, capture.Allocation{Size: 16 * items}), append(memory, make([]byte, 16*items))
 	}
+	if strings.HasPrefix(kernel, "flagged") {
+		d.Allocations[1].Unwritten = []capture.Span{{End: 512}}
+		d.Arguments[0].Memory.Access, d.Arguments[2].Memory.Access = capture.ReadOnly, capture.WriteOnly
+	} else if strings.HasPrefix(kernel, "picture") {
+		image := &capture.Image{
+			Type: uint32(api.Value("CL_MEM_OBJECT_IMAGE2D")), Order: uint32(api.Value("CL_RGBA")), ChannelType: uint32(api.Value("CL_FLOAT")),
+			Width: 16, Height: 4, Depth: 1, Layers: 1, PixelSize: 16, RowPitch: 256, SlicePitch: 1024,
+		}
+		d.Arguments[0].Memory.Image, d.Arguments[2].Memory.Image, d.Allocations[0].Unwritten = image, image, []capture.Span{{End: 256}}
+	}
 	d.Arguments = append(d.Arguments, capture.Argument{Value: binary.LittleEndian.AppendUint32(nil, uint32(items))})
 	return d, memory
 }
 
 func findings(t testing.TB, program *engine.Program, d *capture.Dispatch, memory [][]byte, checks hazard.Checks) []hazard.Finding {
-	watch, execution, err := hazard.Start(must(program.Kernel(d.Kernel)), d, memory, engine.Options{}, checks)
+	return findingsWith(t, program, d, memory, checks, engine.Options{Ordered: true})
+}
+
+func findingsWith(t testing.TB, program *engine.Program, d *capture.Dispatch, memory [][]byte, checks hazard.Checks, options engine.Options) []hazard.Finding {
+	watch, execution, err := hazard.Start(must(program.Kernel(d.Kernel)), d, memory, options, checks)
 	if err != nil || !must(execution.Continue(t.Context())) {
 		t.Fatalf("%s did not run: %v", d.Kernel, err)
 	}
@@ -65,7 +80,7 @@ type expectation struct {
 }
 
 func expectations(source []byte) map[string][]expectation {
-	start, mark := regexp.MustCompile(`^(?:KERNEL\(|kernel void )(\w+)`), regexp.MustCompile(`// finds ([\w-]+): (.*)`)
+	start, mark := regexp.MustCompile(`^(?:KERNEL\(|PICTURE\(|kernel void )(\w+)`), regexp.MustCompile(`// finds ([\w-]+): (.*)`)
 	byKernel, kernel := map[string][]expectation{}, ""
 	for i, line := range strings.Split(string(source), "\n") {
 		if parts := start.FindStringSubmatch(line); parts != nil {
@@ -87,15 +102,25 @@ func TestEachFaultGivesOneFinding(t *testing.T) {
 		program := load(t, compiler, source)
 		for _, kernel := range program.Kernels() {
 			d, memory := dispatch(kernel, 64, 16)
-			if strings.HasPrefix(kernel, "flagged") {
-				d.Allocations[1].Unwritten = []capture.Span{{End: 512}}
-				d.Arguments[0].Memory.Access, d.Arguments[2].Memory.Access = capture.ReadOnly, capture.WriteOnly
-			}
 			got := findings(t, program, d, memory, everything)
 			if !slices.EqualFunc(got, expected[kernel], func(f hazard.Finding, e expectation) bool {
 				return f.Line == e.line && f.Kind == e.kind && strings.Contains(f.Message, e.text) && f.Count > 0
 			}) {
 				t.Errorf("%s with clang %d:\ngot  %+v\nwant %+v", kernel, compiler.Version, got, expected[kernel])
+			}
+		}
+	}
+}
+
+func TestThreadsFindTheSame(t *testing.T) {
+	source := must(os.ReadFile(sourceFile))
+	program, expected := load(t, usualClang(), source), expectations(source)
+	for _, kernel := range program.Kernels() {
+		for range 20 {
+			d, memory := dispatch(kernel, 64, 16)
+			got := findingsWith(t, program, d, memory, everything, engine.Options{})
+			if !slices.EqualFunc(got, expected[kernel], func(f hazard.Finding, e expectation) bool { return f.Line == e.line && f.Kind == e.kind }) {
+				t.Fatalf("%s:\ngot  %+v\nwant %+v", kernel, got, expected[kernel])
 			}
 		}
 	}
@@ -117,8 +142,8 @@ func TestChecksCanBeChosen(t *testing.T) {
 	}
 }
 
-// In the first of these Oclgrind reports a consequence of the race, and in the others a fault where there is none.
-var oclgrindErrs = []string{"missing_barrier", "sum_by_exchange", "last_group_with_fence", "padding", "filled_in_parts"}
+// In these Oclgrind reports a fault where there is none.
+var oclgrindErrs = []string{"other_components_are_not_read", "sum_by_exchange", "last_group_with_fence", "padding", "filled_in_parts"}
 
 func TestEveryFaultThatOclgrindFindsIsFound(t *testing.T) {
 	launcher := filepath.Join(t.TempDir(), "kernels")
@@ -139,6 +164,8 @@ func TestEveryFaultThatOclgrindFindsIsFound(t *testing.T) {
 			case !strings.Contains(result.Stderr, words):
 			case found:
 				agreed++
+			case kind == hazard.Uninitialized && len(expected[kernel]) > 0 && expected[kernel][0].kind == hazard.Race:
+				// What Oclgrind finds unset is read before the write that it races with.
 			case !slices.Contains(oclgrindErrs, kernel):
 				t.Errorf("in %s only Oclgrind finds:\n%s", kernel, result.Stderr)
 			}

@@ -1,33 +1,20 @@
 package hazard
 
-// A record is one access. From the top it has the linear ids of the group and within it, the number of the operation,
-// and the time on the group's clock. Zero is no access.
-type record = uint64
-
-// class is a kind of access. Accesses of one class race with the same others, so two of them can stand for all.
-type class uint8
+import "slices"
 
 const (
-	plainRead class = iota
-	plainWrite
-	atomicRead
-	atomicWrite
-	classes
+	pageBits = 12
+	// maxKinds bounds the search in a page's kinds.
+	maxKinds = 63
 )
-
-func (c class) conflicts(other class) bool {
-	return (c&plainWrite != 0 || other&plainWrite != 0) && (c < atomicRead || other < atomicRead)
-}
-
-func (c class) String() string {
-	return [...]string{"read", "write", "atomic read", "atomic update"}[c]
-}
-
-const pageBits = 12
 
 // page is the history of some memory, cut into granules that no access has yet divided.
 type page struct {
 	granuleBits uint8
+	// Most global memory is each granule's one work-item's, and then sole is all that the page has. A cell holds that
+	// work-item and, counted from 1, which of the kinds the rest of its record is.
+	sole  []uint32
+	kinds []record
 	// For each class, latest has a granule's last access, and rival one that is not ordered with that. If there was one
 	// from another group, it is such a one. Each is nil until it is needed.
 	latest, rival [classes][]record
@@ -35,16 +22,42 @@ type page struct {
 	against [classes][][]record
 }
 
-func (p *page) add(planes *[classes][]record, c class) []record {
-	planes[c] = make([]record, 1<<pageBits>>p.granuleBits)
-	p.relate()
+func (p *page) granules() int { return 1 << pageBits >> p.granuleBits }
+
+// indexOf returns 0 if the page has no room for another kind.
+func (p *page) indexOf(kind record, l *layout) uint32 {
+	i := slices.Index(p.kinds, kind)
+	if i < 0 && len(p.kinds) < min(1<<l.kindBits-1, maxKinds) {
+		i, p.kinds = len(p.kinds), append(p.kinds, kind)
+	}
+	return uint32(i + 1)
+}
+
+// share gives the page the form that can hold several work-items' accesses.
+func (p *page) share(l *layout) {
+	for granule, cell := range p.sole {
+		if cell != 0 {
+			access := uint64(cell>>l.kindBits)<<l.itemShift | p.kinds[cell&(1<<l.kindBits-1)-1]
+			p.plane(&p.latest, l.classIn(access))[granule] = access
+		}
+	}
+	p.sole, p.kinds = nil, nil
+}
+
+// plane returns a class's, which it makes if need be.
+func (p *page) plane(planes *[classes][]record, c class) []record {
+	if planes[c] == nil {
+		planes[c] = make([]record, p.granules())
+		p.relate()
+	}
 	return planes[c]
 }
 
 func (p *page) relate() {
 	for c := range classes {
 		p.against[c] = nil
-		for other := range classes {
+		// Writes come first, so that a race with an update is told as one with its write.
+		for _, other := range [classes]class{plainWrite, atomicWrite, plainRead, atomicRead} {
 			for _, plane := range [][]record{p.latest[other], p.rival[other]} {
 				if plane != nil && c.conflicts(other) {
 					p.against[c] = append(p.against[c], plane)
@@ -56,57 +69,38 @@ func (p *page) relate() {
 
 // refine makes the granules smaller.
 func (p *page) refine(granuleBits uint8) {
-	for _, planes := range []*[classes][]record{&p.latest, &p.rival} {
-		for c, old := range planes {
-			if old == nil {
-				continue
-			}
-			planes[c] = make([]record, 1<<pageBits>>granuleBits)
-			for i := range planes[c] {
-				planes[c][i] = old[i>>(p.granuleBits-granuleBits)]
-			}
-		}
+	by := p.granuleBits - granuleBits
+	for c := range classes {
+		p.latest[c], p.rival[c] = split(p.latest[c], by), split(p.rival[c], by)
 	}
-	p.granuleBits = granuleBits
+	p.sole, p.granuleBits = split(p.sole, by), granuleBits
 	p.relate()
 }
 
-// history is that of a store, or of a local region in all the groups of a wave.
+func split[T any](old []T, by uint8) []T {
+	if old == nil {
+		return nil
+	}
+	parts := make([]T, len(old)<<by)
+	for i := range parts {
+		parts[i] = old[i>>by]
+	}
+	return parts
+}
+
+// history is that of a store, or of a local region in all the groups of a wave. It is never cleared: in local memory,
+// the records of other groups do not count.
 type history struct{ pages []*page }
 
-// page returns the one at an address, with granules of at most that size and with room for a class.
-func (h *history) page(address uint64, granuleBits uint8, c class) *page {
+// page returns the one at an address, with granules of at most that size.
+func (h *history) page(address uint64, granuleBits uint8, sole bool) *page {
 	slot := at(&h.pages, int(address>>pageBits))
-	p := *slot
-	if p == nil {
-		p = &page{granuleBits: granuleBits}
-		*slot = p
+	if p := *slot; p == nil {
+		if *slot = (&page{granuleBits: granuleBits}); sole {
+			(*slot).sole = make([]uint32, (*slot).granules())
+		}
 	} else if p.granuleBits > granuleBits {
 		p.refine(granuleBits)
 	}
-	if p.latest[c] == nil {
-		p.add(&p.latest, c)
-	}
-	return p
-}
-
-// forget clears the first bytes.
-func (h *history) forget(size uint64) {
-	for number, p := range h.pages {
-		if start := uint64(number) << pageBits; p != nil && start < size {
-			for c := range classes {
-				for _, plane := range [2][]record{p.latest[c], p.rival[c]} {
-					clear(plane[:min(uint64(len(plane)), (size-start-1)>>p.granuleBits+1)])
-				}
-			}
-		}
-	}
-}
-
-// at returns an element of a list that grows as needed.
-func at[T any](list *[]T, index int) *T {
-	if index >= len(*list) {
-		*list = append(*list, make([]T, index+1-len(*list))...)
-	}
-	return &(*list)[index]
+	return *slot
 }

@@ -1,8 +1,10 @@
 package hazard
 
 import (
+	"math"
 	"slices"
 
+	"clscope/debugger/engine"
 	"clscope/debugger/engine/alu"
 	"clscope/debugger/engine/ssa"
 	"clscope/opencl/ir"
@@ -22,168 +24,170 @@ const (
 
 func memoryOf(space ir.Space) int { return int(alu.Truth(space != ir.Local)) }
 
-// clocks is the time in one wave. It moves on at every barrier and fence, and an access is before what has a later time.
+// clocks holds each lane's time in each memory. A fence moves its own on, and a barrier moves all to beyond the latest.
+// So the time of an access does not depend on how the engine takes turns.
 type clocks struct {
-	now uint64
-	// identities holds the top of each lane's records.
-	identities []record
-	// synced, nearSynced and fenced hold for each lane the time of its group's last barrier, of its sub-group's, and of
-	// its own last fence or barrier.
-	synced, nearSynced, fenced [memories][]uint64
-	// awaited holds for each lane the time of the last wait for asynchronous copies.
-	awaited  []uint64
-	acquired []bool
-	// local holds the history of each area of local memory, and the bytes of it that are in use.
-	local []localHistory
-	// exchanges are the lanes of a compare-and-exchange that is running, whose outcome decides their class.
-	exchanges []exchange
+	// stamps are the lanes' records without an operation.
+	stamps [memories][]record
+	// synced and nearSynced hold the times of the last barrier of a lane's group and of its sub-group.
+	synced, nearSynced [memories][]uint64
+	// Within its group, what a lane did before the times in released is published.
+	released [memories][]uint64
+	// acquired is by the memory of the atomic, since one in local memory tells nothing of other groups.
+	acquired [memories][]bool
 }
 
-type localHistory struct {
-	history
-	size uint64
-}
-
-func (r *races) start(v *wave) {
-	lanes := v.groups * v.volume
-	v.now, v.awaited, v.acquired, v.identities = 0, cleared(v.awaited, lanes), cleared(v.acquired, lanes), v.identities[:0]
-	for m := range memories {
-		v.synced[m], v.nearSynced[m], v.fenced[m] = cleared(v.synced[m], lanes), cleared(v.nearSynced[m], lanes), cleared(v.fenced[m], lanes)
-	}
+func (v *wave) startClocks() {
+	lanes := len(v.groupOf)
+	stamps := v.stamps[localMemory][:0]
 	for group := range uint64(v.groups) {
 		for local := range uint64(v.volume) {
-			v.identities = append(v.identities, (v.FirstGroup()+group)<<r.groupShift|local<<r.itemShift)
+			stamps = append(stamps, v.identity(v.FirstGroup()+group, local))
 		}
 	}
-	for i := range v.local {
-		v.local[i].forget(v.local[i].size)
+	v.stamps = [memories][]record{stamps, append(v.stamps[globalMemory][:0], stamps...)}
+	for m := range memories {
+		if v.synced[m] = cleared(v.synced[m], lanes); v.uneven {
+			v.nearSynced[m] = cleared(v.nearSynced[m], lanes)
+		}
+		if v.signals {
+			v.released[m], v.acquired[m] = cleared(v.released[m], lanes), cleared(v.acquired[m], lanes)
+		}
 	}
+}
+
+func (v *wave) timesOf(lane alu.Lane) (times [memories]uint64) {
+	for m := 0; m < memories && v.checks.Races; m++ {
+		times[m] = v.after(v.stamps[m][lane]&v.timeMask - 1)
+	}
+	return times
+}
+
+// after returns the next time. At the end of time it is beyond all records, so accesses are then taken to be ordered.
+func (l *layout) after(time uint64) uint64 {
+	if time++; time >= l.timeMask {
+		return l.timeMask + 1
+	}
+	return time
 }
 
 // synchronise follows a barrier or a fence. A barrier that only some reach counts for all, since it is a fault already.
-func (r *races) synchronise(v *wave) {
-	// At the end of time, accesses are taken to be ordered.
-	v.now = min(v.now+1, r.timeMask)
-	now := v.now + uint64(alu.Truth(v.now == r.timeMask))
+func (v *wave) synchronise() {
 	_, args := v.Slots()
+	frame, flags := v.Frame(), args[0]
 	meeting, isBarrier := v.Value().Detail.(ssa.Meeting)
-	span, times := 1, &v.fenced
-	if isBarrier && meeting.Scope == ssa.SubGroup {
-		span, times = r.execution.SubGroupSize(), &v.nearSynced
-	} else if isBarrier {
-		span, times = v.volume, &v.synced
-	}
-	for lanes := v.Lanes(); len(lanes) > 0; {
-		group := int(lanes[0]) / v.volume * v.volume
-		first := group + (int(lanes[0])-group)/span*span
-		end := min(first+span, group+v.volume)
-		for m := range memories {
-			if v.Frame().Get(args[0], lanes[0])>>m&1 != 0 {
-				fill(times[m][first:end], now)
+	switch {
+	case !isBarrier:
+		for _, lane := range v.Lanes() {
+			v.tick(frame.Get(flags, lane), int(lane), int(lane)+1, nil)
+		}
+	case meeting.Purpose == ssa.AwaitCopies:
+		v.parts(ssa.WorkGroup, func(_ []alu.Lane, first, end int) { v.tick(ssa.LocalFence|ssa.GlobalFence, first, end, nil) })
+	case !v.uneven && !v.signals && v.allAreActive() && flags.Uniform():
+		v.tickEvenly(frame.Get(flags, 0))
+	default:
+		synced := [...]*[memories][]uint64{ssa.WorkGroup: &v.synced, ssa.SubGroup: &v.nearSynced}[meeting.Scope]
+		v.parts(meeting.Scope, func(lanes []alu.Lane, first, end int) {
+			v.tick(frame.Get(flags, lanes[0]), first, end, synced)
+			for _, acquired := range v.acquired {
+				if v.signals && slices.Contains(acquired[first:end], true) {
+					fill(acquired[first:end], true)
+				}
 			}
-		}
-		if meeting.Purpose == ssa.AwaitCopies {
-			fill(v.awaited[first:end], now)
-		}
-		if r.signals && slices.Contains(v.acquired[first:end], true) {
-			fill(v.acquired[first:end], true)
-		}
-		count, _ := slices.BinarySearch(lanes, alu.Lane(end))
-		lanes = lanes[count:]
+		})
 	}
 }
 
-func fill[T any](list []T, value T) {
-	for i := range list {
-		list[i] = value
+// tick moves some lanes' clocks on together. If they meet at a barrier, it notes the time in synced.
+func (v *wave) tick(flags uint64, first, end int, synced *[memories][]uint64) {
+	for m, mask := 0, v.timeMask; m < memories; m++ {
+		if flags>>m&1 == 0 {
+			continue
+		}
+		var latest uint64
+		stamps := v.stamps[m][first:end]
+		for _, stamp := range stamps {
+			latest = max(latest, stamp&mask)
+		}
+		now := v.after(latest)
+		for i, stamp := range stamps {
+			stamps[i] = stamp&^mask | min(now, mask)
+		}
+		if synced != nil {
+			fill(synced[m][first:end], now)
+		}
 	}
+}
+
+// tickEvenly is for a barrier of all groups, in each of which all have the same time.
+func (v *wave) tickEvenly(flags uint64) {
+	for m, l := 0, v.layout; m < memories; m++ {
+		if flags>>m&1 == 0 {
+			continue
+		}
+		stamps, synced := v.stamps[m], v.synced[m][:len(v.stamps[m])]
+		for lane, stamp := range stamps {
+			now := l.after(stamp & l.timeMask)
+			stamps[lane], synced[lane] = stamp&^l.timeMask|min(now, l.timeMask), now
+		}
+	}
+}
+
+// publications holds the times before which accesses to global memory are published to other groups, by the top of
+// their records. One page serves many work-items.
+type publications map[uint64]*[1 << publicationBits]uint32
+
+const publicationBits = 10
+
+func (p publications) get(item uint64) uint64 {
+	if page := p[item>>publicationBits]; page != nil {
+		return uint64(page[item%(1<<publicationBits)])
+	}
+	return 0
+}
+
+func (p publications) set(item, time uint64) {
+	page := p[item>>publicationBits]
+	if page == nil {
+		page = new([1 << publicationBits]uint32)
+		p[item>>publicationBits] = page
+	}
+	page[item%(1<<publicationBits)] = uint32(min(time, math.MaxUint32))
 }
 
 // signal follows an operation through which work-items may tell each other something.
-func (r *races) signal(v *wave, op *operation, lanes []alu.Lane) {
-	for i, lane := range lanes {
-		v.acquired[lane] = v.acquired[lane] || op.acquires
-		newGroup := i == 0 || (v.identities[lane]^v.identities[lanes[i-1]])>>r.groupShift != 0
-		for m := 0; m < memories && op.releases; m++ {
-			group, own := v.synced[m][lane], max(v.fenced[m][lane], v.nearSynced[m][lane])
-			if group > 0 && newGroup {
-				r.published[m][v.identities[lane]|r.wholeGroup] = group
-			}
-			if own > group {
-				r.published[m][v.identities[lane]] = own
-			}
+func (v *wave) signal(op *operation, r *engine.Reach) {
+	through, group := memoryOf(r.Region.Space), -1
+	for _, lane := range r.Lanes {
+		if op.acquires {
+			v.acquired[through][lane] = true
+		}
+		if !op.releases {
+			continue
+		}
+		own, synced := v.timesOf(lane), v.synced[globalMemory][lane]
+		v.released[localMemory][lane], v.released[globalMemory][lane] = own[localMemory], own[globalMemory]
+		if through == globalMemory && own[globalMemory] > synced {
+			v.published.set(v.stamps[globalMemory][lane]>>v.itemShift, own[globalMemory])
+		}
+		if through == globalMemory && synced > 0 && group != int(v.groupOf[lane]) {
+			group = int(v.groupOf[lane])
+			v.published.set(v.identity(v.Group(lane), v.wholeGroup)>>v.itemShift, synced)
 		}
 	}
 }
 
 // ordered looks for what else than a barrier of the group may put an earlier access before a lane's.
-func (r *races) ordered(v *wave, earlier record, lane alu.Lane, m int) bool {
-	time, identity := earlier&r.timeMask, earlier>>r.itemShift<<r.itemShift
-	if (earlier^v.identities[lane])>>r.groupShift == 0 {
-		_, own := v.item(lane)
-		local, size := r.localOf(earlier), uint64(r.execution.SubGroupSize())
-		if identity&r.wholeGroup == r.wholeGroup && time < v.awaited[lane] || local/size == own/size && time < v.nearSynced[m][lane] {
-			return true
-		}
+func (v *wave) ordered(earlier record, lane alu.Lane, m int) bool {
+	time, group, local := earlier&v.timeMask, v.groupIn(earlier), v.localIn(earlier)
+	if group != v.Group(lane) {
+		return v.signals && v.acquired[globalMemory][lane] &&
+			time < max(v.published.get(earlier>>v.itemShift), v.published.get(v.identity(group, v.wholeGroup)>>v.itemShift))
 	}
-	return v.acquired[lane] && time < max(r.published[m][identity], r.published[m][identity|r.wholeGroup])
-}
-
-// operation is what the race check knows of a Load, Store or Atomic.
-type operation struct {
-	*ssa.Value
-	number             uint64
-	class              class
-	acquires, releases bool
-	// polls is set for a volatile load that a loop waits on.
-	polls bool
-}
-
-// classify numbers the accesses from 1.
-func classify(g *ssa.Graph) (byID []*operation, byNumber []*operation) {
-	byID, byNumber = make([]*operation, g.Values), []*operation{nil}
-	used, guesses := map[*ssa.Value]bool{}, map[*ssa.Value]bool{}
-	for _, b := range g.Blocks {
-		used[b.Control] = true
-		for _, v := range slices.Concat(b.Phis, b.Values) {
-			for _, arg := range v.Args {
-				if arg.Op == ssa.Atomic {
-					used[arg] = true
-				}
-			}
-			if v.Op == ssa.Atomic && v.Access().Combiner == ssa.CompareExchange {
-				markGuess(v.Args[3], guesses)
-			}
-			if v.Access() != nil {
-				byID[v.ID] = &operation{Value: v, number: uint64(len(byNumber))}
-				byNumber = append(byNumber, byID[v.ID])
-			}
-		}
+	if local > v.wholeGroup {
+		return time < at(&v.byGroup[v.groupOf[lane]].copies, int(local-v.wholeGroup)).awaited[m]
 	}
-	for _, op := range byNumber[1:] {
-		op.polls = op.Op == ssa.Load && op.Access().Volatile && waits(op.Block.Loop)
-		if op.Writes() {
-			op.class = plainWrite
-		}
-		if op.Op == ssa.Atomic || op.polls || guesses[op.Value] {
-			op.class |= atomicRead
-		}
-		op.acquires = used[op.Value] && op.Op == ssa.Atomic || op.polls
-		op.releases = op.class == atomicWrite || op.class == plainWrite && op.Access().Volatile && g.Waits
-	}
-	return byID, byNumber
-}
-
-func waits(l *ssa.Loop) bool { return l != nil && (l.Waits || waits(l.Parent)) }
-
-// markGuess marks the loads that give a compare-and-exchange what to expect. It finds out if they were stale.
-func markGuess(v *ssa.Value, guesses map[*ssa.Value]bool) {
-	if guesses[v] {
-		return
-	}
-	if guesses[v] = true; v.Op == ssa.Phi || v.Is(alu.Copy) {
-		for _, arg := range v.Args {
-			markGuess(arg, guesses)
-		}
-	}
+	first, size := uint64(v.groupOf[lane])*uint64(v.volume), uint64(v.execution.SubGroupSize())
+	return v.uneven && local/size == (uint64(lane)-first)/size && time < v.nearSynced[m][lane] ||
+		v.signals && (v.acquired[localMemory][lane] || v.acquired[globalMemory][lane]) && time < v.released[m][first+local]
 }

@@ -1,273 +1,251 @@
 package hazard
 
 import (
-	"fmt"
 	"math/bits"
-	"slices"
 
 	"clscope/debugger/engine"
 	"clscope/debugger/engine/alu"
-	"clscope/debugger/engine/ssa"
 	"clscope/opencl/ir"
 )
 
-// races keeps, for all memory that the kernel writes, enough earlier accesses to find one that races with the next,
-// if any does. So what it finds does not depend on which of two came first.
+// races is a wave's part of the check. For all memory that the kernel writes, histories keep enough earlier accesses to
+// find one that races with the next, if any does. So what is found does not depend on which of two came first.
 type races struct {
-	*Watch
-	// These lay a record out. wholeGroup is the local id that stands for the group, as in an asynchronous copy.
-	groupShift, itemShift, operationShift uint
-	timeMask, wholeGroup                  uint64
-	byID                                  []*operation
-	byNumber                              []*operation
-	// signals is set if any operation acquires.
-	signals bool
-	// published holds the time before which accesses are, by the top of their records.
-	published [memories]map[record]uint64
-	stores    []history
+	// local is by area.
+	local []history
+	sweep sweep
+	// attempts are the lanes of a compare-and-exchange that is running, whose outcome decides their class.
+	attempts []attempt
 	// known spares a pair of operations that keep racing the making of a key.
 	known map[racePair]*finding
-	// These are the memory of a uniform access.
-	uniform    engine.Reach
-	ends       [2]alu.Lane
+	// The rest is scratch memory.
+	ends       engine.Reach
+	endLanes   [2]alu.Lane
 	endOffsets [2]uint64
+	addresses  []uint64
+	copyStamps []record
 }
 
-type racePair struct {
-	earlier, later *operation
-	region         *ssa.Region
-}
-
-func newRaces(w *Watch) (*races, error) {
-	const minTimeBits = 12
-	r := &races{Watch: w, published: [memories]map[record]uint64{{}, {}}, known: map[racePair]*finding{}}
-	r.byID, r.byNumber = classify(w.execution.Graph())
-	r.signals = slices.ContainsFunc(r.byNumber[1:], func(op *operation) bool { return op.acquires })
-	_, groups := w.execution.Progress()
-	local := w.dispatch.Range.Local
-	groupBits, localBits, operationBits := bits.Len64(groups), bits.Len64(local[0]*local[1]*local[2]), bits.Len(uint(len(r.byNumber)))
-	if groupBits+localBits+operationBits > 64-minTimeBits {
-		return nil, &engine.Unsupported{Construct: "the race check on so many work-items"}
-	}
-	r.groupShift = uint(64 - groupBits)
-	r.itemShift = r.groupShift - uint(localBits)
-	r.operationShift = r.itemShift - uint(operationBits)
-	r.timeMask, r.wholeGroup = 1<<r.operationShift-1, (1<<localBits-1)<<r.itemShift
-	return r, nil
-}
-
-func (r *races) localOf(access record) uint64 { return access & r.wholeGroup >> r.itemShift }
-
-func (r *races) operationOf(access record) *operation {
-	return r.byNumber[access&(1<<r.itemShift-1)>>r.operationShift]
-}
-
-// exchange is one lane of a compare-and-exchange.
-type exchange struct {
+type attempt struct {
 	reach    engine.Reach
 	lane     [1]alu.Lane
 	offset   [1]uint64
 	expected uint64
 }
 
-func (r *races) access(v *wave, reach *engine.Reach) {
-	if reach.Region.Space == ir.Private {
-		return
+func (w *Watch) mayRace(r *engine.Reach) bool {
+	return w.checks.Races && r.Changes && r.Region.Space != ir.Private
+}
+
+// addressOf returns where a lane of that index goes, in its store or in its group's part of a local region.
+func addressOf(r *engine.Reach, i int) uint64 {
+	if r.Region.Space == ir.Local {
+		return r.Offsets[i]
 	}
-	op := r.byID[v.Value().ID]
-	switch _, args := v.Slots(); {
-	case op.Op == ssa.Atomic && op.Access().Combiner == ssa.CompareExchange:
-		for i, lane := range reach.Lanes {
-			v.exchanges = append(v.exchanges, exchange{*reach, [1]alu.Lane{lane}, [1]uint64{reach.Offsets[i]}, v.Frame().Get(args[3], lane)})
+	return r.StoreOffset + r.Offsets[i]
+}
+
+func (v *wave) checkRaces(op *operation, r *engine.Reach) {
+	if r.Region.Space != ir.Local {
+		v.Exclude()
+	}
+	switch lanes := v.Lanes(); {
+	case v.sought != nil:
+		v.passAccess(op, r, op.class)
+	case v.exchanges && isExchange(op.Value):
+		_, args := v.Slots()
+		for i, lane := range r.Lanes {
+			v.attempts = append(v.attempts, attempt{*r, [1]alu.Lane{lane}, [1]uint64{r.Offsets[i]}, v.Frame().Get(args[3], lane)})
 		}
-	case op.Varying:
-		r.record(v, op, op.class, reach)
+	case op.Varying || len(lanes) == 1:
+		v.record(op, op.class, r)
 	default:
 		// The first and the last lane are as far apart as any.
-		if lanes := v.Lanes(); len(lanes) > 1 {
-			r.ends, r.endOffsets = [2]alu.Lane{lanes[0], lanes[len(lanes)-1]}, [2]uint64{reach.Offsets[0], reach.Offsets[0]}
-			r.uniform = *reach
-			r.uniform.Lanes, r.uniform.Offsets, reach = r.ends[:], r.endOffsets[:], &r.uniform
-		}
-		r.record(v, op, op.class, reach)
+		v.ends, v.endLanes, v.endOffsets = *r, [2]alu.Lane{lanes[0], lanes[len(lanes)-1]}, [2]uint64{r.Offsets[0], r.Offsets[0]}
+		v.ends.Lanes, v.ends.Offsets = v.endLanes[:], v.endOffsets[:]
+		v.record(op, op.class, &v.ends)
 	}
 }
 
-// afterAtomic records a compare-and-exchange that failed as a read.
-func (r *races) afterAtomic(v *wave) {
-	result, _ := v.Slots()
-	op := r.byID[v.Value().ID]
-	for i := range v.exchanges {
-		e, c := &v.exchanges[i], atomicRead
-		if v.Frame().Get(result, e.lane[0]) == e.expected {
+// afterExchange records a compare-and-exchange that failed as a read.
+func (v *wave) afterExchange(s *engine.Step) {
+	for i := range v.attempts {
+		result, _ := s.Slots()
+		a, c := &v.attempts[i], atomicRead
+		if s.Frame().Get(result, a.lane[0]) == a.expected {
 			c = atomicWrite
 		}
-		e.reach.Lanes, e.reach.Offsets = e.lane[:], e.offset[:]
-		r.record(v, op, c, &e.reach)
+		a.reach.Lanes, a.reach.Offsets = a.lane[:], a.offset[:]
+		v.record(v.byID[s.Value().ID], c, &a.reach)
 	}
-	v.exchanges = v.exchanges[:0]
+	v.attempts = v.attempts[:0]
 }
 
 // sweep is one operation's way through a history.
 type sweep struct {
-	*races
-	wave  *wave
-	op    *operation
-	class class
-	reach *engine.Reach
-	*history
-	memory int
-	// A lane's address is base + its offset + stride times its group within the wave.
-	base, stride uint64
-	sizeBits     uint8
-	// bottom is the low part of the records.
-	bottom record
+	*wave
+	op      *operation
+	class   class
+	reach   *engine.Reach
+	history *history
+	memory  int
+	// A lane's record is its stamp with kind added.
+	stamps []record
+	kind   record
+	// places holds the address in the history for each lane of the reach, less base.
+	places []uint64
+	base   uint64
+	// part is how far into the lanes' accesses the granules lie that are being visited.
+	part   uint64
+	values [2][16]byte
+	// last is the race that was seen last.
+	last struct {
+		racePair
+		*finding
+	}
 }
 
-func (r *races) record(v *wave, op *operation, c class, reach *engine.Reach) {
-	s := sweep{races: r, wave: v, op: op, class: c, reach: reach, memory: memoryOf(reach.Region.Space), bottom: op.number<<r.operationShift | v.now}
-	if s.sizeBits = uint8(bits.TrailingZeros8(v.size())); op.Access().Async {
-		s.bottom |= r.wholeGroup
+func (v *wave) record(op *operation, c class, r *engine.Reach) {
+	s := &v.sweep
+	s.wave, s.op, s.class, s.reach, s.memory, s.places = v, op, c, r, memoryOf(r.Region.Space), r.Offsets
+	s.stamps, s.kind = v.stamps[s.memory], op.number<<v.numberShift|uint64(c)<<v.classShift
+	if s.memory == globalMemory {
+		s.history, s.base = at(&v.histories, r.Store), r.StoreOffset
+	} else if s.history, s.base = at(&v.local, r.Area), 0; v.groups > 1 {
+		s.places = scratch(&v.addresses, len(r.Lanes))
+		for i, lane := range r.Lanes {
+			s.places[i] = r.Offsets[i] + uint64(v.groupOf[lane])*((r.Size+15)&^15)
+		}
 	}
-	if s.memory == localMemory {
-		local := at(&v.local, reach.Area)
-		s.history, s.stride = &local.history, (reach.Size+7)&^7
-		local.size = max(local.size, s.stride*uint64(v.groups))
-	} else {
-		s.history, s.base = at(&r.stores, reach.Store), reach.StoreOffset
+	if op.copy > 0 {
+		s.stamps = scratch(&v.copyStamps, len(v.groupOf))
+		for _, lane := range r.Lanes {
+			s.stamps[lane] = v.identity(v.Group(lane), v.wholeGroup+uint64(op.copy)) | v.copied | v.stamps[s.memory][lane]&v.timeMask
+		}
 	}
 	s.run()
-	if r.signals && (op.acquires || op.releases) {
-		r.signal(v, op, reach.Lanes)
+	if v.signals && (op.acquires || op.releases) {
+		v.signal(op, r)
 	}
+}
+
+// scratch returns so many elements of memory that is used again.
+func scratch[T any](memory *[]T, length int) []T {
+	at(memory, length-1)
+	return (*memory)[:length]
 }
 
 func (s *sweep) run() {
-	var p *page
-	identities, number, alignment := s.wave.identities, ^uint64(0), uint64(1)<<s.sizeBits-1
-	firstGroup := s.wave.FirstGroup()
-	for i, lane := range s.reach.Lanes {
-		address := s.base + s.reach.Offsets[i] + (identities[lane]>>(s.groupShift&63)-firstGroup)*s.stride
-		if address>>pageBits != number {
-			number, p = address>>pageBits, s.page(address, s.sizeBits, s.class)
-		}
-		if p.granuleBits == s.sizeBits && address&alignment == 0 {
-			s.touch(p, address, i)
+	width, sole := s.reach.Width, s.memory == globalMemory && s.kindBits >= 2
+	for i := 0; i < len(s.places); {
+		address := s.base + s.places[i]
+		granuleBits := uint8(bits.TrailingZeros64(width | address))
+		p := s.history.page(address, granuleBits, sole)
+		if 1<<p.granuleBits == width {
+			i = s.visit(p, 0, i, len(s.places))
 			continue
 		}
-		granuleBits := min(p.granuleBits, uint8(bits.TrailingZeros64(address)))
-		for end := address + alignment; address <= end; {
-			part := s.page(address, granuleBits, s.class)
-			s.touch(part, address, i)
-			address += 1 << part.granuleBits
+		for part := uint64(0); part < width; part += 1 << p.granuleBits {
+			p = s.history.page(address+part, min(granuleBits, p.granuleBits), sole)
+			s.visit(p, part, i, i+1)
+		}
+		i++
+	}
+}
+
+// visit serves the lanes from one on, as far as they go to whole granules of a page. It returns the index of the next.
+func (s *sweep) visit(p *page, part uint64, from, to int) int {
+	base := s.base + part
+	s.part = part
+	// Less start, an address in the page is small, and has no bit of outside.
+	start := (base+s.places[from])&^(1<<pageBits-1) - base
+	outside := ^uint64(1<<pageBits-1) | (1<<p.granuleBits - 1)
+	if p.sole != nil {
+		if from = s.claim(p, start, outside, from, to); p.sole != nil {
+			return from
 		}
 	}
+	return s.compare(p, start, outside, from, to)
 }
 
-// touch checks and records one granule for the reach's lane of that index.
-func (s *sweep) touch(p *page, address uint64, i int) {
-	lane, granule := s.reach.Lanes[i], address%(1<<pageBits)>>(p.granuleBits&7)
-	own, synced := s.wave.identities[lane]|s.bottom, s.wave.synced[s.memory&1][lane]
-	item, group, timeMask := record(1)<<(s.itemShift&63), record(1)<<(s.groupShift&63), s.timeMask
-	concurrent := func(earlier record) bool {
-		return earlier != 0 && earlier^own >= item && (earlier^own >= group || earlier&timeMask >= synced)
-	}
-	latest := &p.latest[s.class&3][granule]
-	for _, plane := range p.against[s.class&3] {
-		if earlier := plane[granule]; concurrent(earlier) && !s.excused(earlier, *latest, i) {
-			s.conflict(earlier, own, i)
-			break
+// claim serves a page that is not shared, and shares it if a lane makes that necessary.
+func (s *sweep) claim(p *page, start, outside uint64, from, to int) int {
+	lanes, stamps, cells := s.reach.Lanes[:to], s.stamps, p.sole
+	itemShift, kindBits, granuleBits, kindMask := s.itemShift&63, uint(s.kindBits)&31, p.granuleBits&7, s.kindOf(^record(0))
+	// Lanes mostly have the same kind, and find the same.
+	var kind record
+	var index, found, merged uint32
+	for i, place := range s.places[from:to] {
+		if place -= start; place&outside != 0 {
+			return from + i
 		}
-	}
-	if earlier := *latest; concurrent(earlier) {
-		rivals := p.rival[s.class&3]
-		if rivals == nil {
-			rivals = p.add(&p.rival, s.class)
+		stamp := stamps[lanes[from+i]]
+		if stamp&kindMask|s.kind != kind {
+			kind = stamp&kindMask | s.kind
+			index, found, merged = p.indexOf(kind, &s.layout), 0, 0
 		}
-		if rival := &rivals[granule]; *rival == 0 || *rival^own < group {
-			*rival = earlier
+		cell, item, own := &cells[place>>granuleBits], uint32(stamp>>itemShift)<<kindBits, index
+		if old := *cell; old != 0 {
+			if old ^= item; old>>kindBits != 0 {
+				merged = 0
+			} else if old != found {
+				if found, merged = old, 0; s.subsume(p.kinds[old-1], kind) != 0 {
+					merged = p.indexOf(s.subsume(p.kinds[old-1], kind), &s.layout)
+				}
+			}
+			own = merged
 		}
-	}
-	*latest = own
-}
-
-// excused reports whether accesses that no barrier of the group orders are nevertheless no race.
-func (s *sweep) excused(earlier, latest record, i int) bool {
-	other := s.operationOf(earlier)
-	return s.class == plainWrite && other.class == plainWrite && s.storesTheSame(latest, i) ||
-		s.op.polls && other.releases || other.polls && s.op.releases || s.ordered(s.wave, earlier, s.reach.Lanes[i], s.memory)
-}
-
-func (s *sweep) conflict(earlier, own record, i int) {
-	pair := racePair{s.operationOf(earlier), s.op, s.reach.Region}
-	f := s.known[pair]
-	if f == nil {
-		f = s.describe(earlier, own, i)
-		s.known[pair] = f
-	}
-	// A vector counts once.
-	if s.op.Access().Reports || f.Count == 0 {
-		f.Count++
-	}
-}
-
-// storesTheSame compares a lane's value with what memory holds, or will once the lanes before it have stored theirs.
-func (s *sweep) storesTheSame(latest record, i int) bool {
-	v, lanes, offsets := s.wave, s.reach.Lanes, s.reach.Offsets
-	_, args := v.Slots()
-	value := v.Frame().Get(args[2], lanes[i])
-	if group := latest>>s.groupShift - v.FirstGroup(); group < uint64(v.groups) && s.operationOf(latest) == s.op {
-		if j, found := slices.BinarySearch(lanes[:i], alu.Lane(group*uint64(v.volume)+s.localOf(latest))); found && offsets[j] == offsets[i] {
-			return v.Frame().Get(args[2], lanes[j]) == value
+		if own == 0 {
+			p.share(&s.layout)
+			return from + i
 		}
+		*cell = item | own
 	}
-	return alu.Decode(v.Memory(s.reach.Pointer+offsets[i], lanes[i])[:args[2].Size]) == value
+	return to
 }
 
-// describe places a race at its write, or of two writes at the later line, whichever happened first.
-func (s *sweep) describe(earlier, own record, i int) *finding {
-	first, second := own, earlier
-	a, b := s.op, s.operationOf(earlier)
-	if a.Writes() != b.Writes() && b.Writes() || a.Writes() == b.Writes() && lineOf(b.Site).number > lineOf(a.Site).number {
-		first, second, a, b = second, first, b, a
+// compare serves a page that is shared.
+func (s *sweep) compare(p *page, start, outside uint64, from, to int) int {
+	latest := p.plane(&p.latest, s.class)
+	lanes, stamps, synced, against := s.reach.Lanes[:to], s.stamps, s.synced[s.memory&1], p.against[s.class&3]
+	r := rivalry{1 << (s.itemShift & 63), 1 << (s.groupShift & 63), s.timeMask | s.copied, -uint64(s.memory)}
+	granuleBits, kind := p.granuleBits&7, s.kind
+	for i, place := range s.places[from:to] {
+		if place -= start; place&outside != 0 {
+			return from + i
+		}
+		lane, granule := lanes[from+i], place>>granuleBits
+		own, since := stamps[lane]|kind, synced[lane]
+		for _, plane := range against {
+			if earlier := plane[granule]; r.concurrent(earlier, own, since) && s.conflict(earlier, own, from+i) {
+				break
+			}
+		}
+		if earlier := latest[granule]; r.concurrent(earlier, own, since) {
+			if rival := &p.plane(&p.rival, s.class)[granule]; *rival&r.across == 0 || *rival^own < r.group {
+				*rival = earlier
+			}
+			against = p.against[s.class&3]
+		} else if earlier^own < r.item {
+			own |= earlier & s.updated
+		}
+		latest[granule] = own
 	}
-	key := findingKey{Race, s.nameOf(s.reach.Region), lineOf(a.Site), lineOf(b.Site)}
-	// Of x[i] += 1 on two lines, each line's write races with the other's read.
-	if reversed := (findingKey{Race, key.subject, key.other, key.at}); s.findings[reversed] != nil {
-		key = reversed
-	}
-	return s.report(key, 0, func(f *finding) {
-		other := key.other.by(s.workItem(second))
-		f.Place, f.Other, f.region = key.at.by(s.workItem(first)), &other, s.reach.Region
-		f.Message = fmt.Sprintf("data race on %s: this %s and the %s at %s by %s; %s",
-			s.element(s.reach.Region, s.reach.Offsets[i]), a.verb(), b.verb(), otherPlace, spell(other.WorkItem), s.reason(earlier, own))
-	})
+	return to
 }
 
-func (op *operation) verb() string {
-	switch {
-	case op.Access().Async:
-		return "asynchronous " + op.class.String()
-	case op.Op == ssa.Load:
-		return plainRead.String()
+// rivalry holds the units of a record's ids, and the mask of its time. across is all ones if other groups count.
+type rivalry struct{ item, group, time, across uint64 }
+
+// concurrent reports whether two accesses are of different work-items, with no barrier since the earlier.
+func (r rivalry) concurrent(earlier, own record, since uint64) bool {
+	if difference := earlier ^ own; difference < r.group {
+		return earlier&r.time >= since && difference >= r.item
 	}
-	return op.class.String()
+	return earlier&r.across != 0
 }
 
-func (r *races) workItem(access record) engine.WorkItem {
-	local := r.localOf(access)
-	if access&r.wholeGroup == r.wholeGroup {
-		local = 0
-	}
-	return r.execution.WorkItem(access>>r.groupShift, local)
-}
-
-func (s *sweep) reason(earlier, own record) string {
-	switch {
-	case (earlier^own)>>s.groupShift != 0:
-		return "they are in different work-groups, which no barrier can order"
-	case earlier&s.wholeGroup == s.wholeGroup:
-		return "no wait_group_events lies between them"
-	}
-	return fmt.Sprintf("no barrier with %s lies between them", [memories]string{"CLK_LOCAL_MEM_FENCE", "CLK_GLOBAL_MEM_FENCE"}[s.memory])
+// isFlag reports whether a plain write is one that a volatile load waits for.
+func isFlag(load, write *operation) bool {
+	return load.polls && write.releases
 }

@@ -3,9 +3,11 @@ package hazard_test
 import (
 	"encoding/binary"
 	"math/rand/v2"
+	"runtime"
 	"testing"
 
 	"clscope/debugger/check/hazard"
+	"clscope/debugger/engine"
 )
 
 // The first buffer is a script: in each step, every work-item makes one access of some kind and size, and a barrier may follow.
@@ -62,7 +64,7 @@ func TestRacesAreFoundExactly(t *testing.T) {
 			}
 		}
 		want := anyRace(accesses, group, local)
-		if got := findings(t, program, d, memory, hazard.Checks{Races: true}); len(got) > 0 != want {
+		if got := findingsWith(t, program, d, memory, hazard.Checks{Races: true}, engine.Options{Ordered: round%3 == 0}); len(got) > 0 != want {
 			t.Fatalf("round %d: found %+v in %+v", round, got, accesses)
 		}
 		verdicts[want]++
@@ -83,4 +85,16 @@ func anyRace(accesses []access, group int, local bool) bool {
 		}
 	}
 	return false
+}
+
+func TestUpdatingEveryByteTakesFourTimesItsSize(t *testing.T) {
+	program := load(t, usualClang(), []byte("kernel void k(global int *a, global int *b, global uchar16 *out, int n) { out[get_global_id(0)] += (uchar)1; }"))
+	d, memory := dispatch("k", 1<<18, 256)
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	got := findings(t, program, d, memory, everything)
+	runtime.ReadMemStats(&after)
+	if times := float64(after.TotalAlloc-before.TotalAlloc) / float64(len(memory[2])); times > 5 || len(got) > 0 {
+		t.Errorf("the checks took %.1f times the buffer's size, and found %+v", times, got)
+	}
 }

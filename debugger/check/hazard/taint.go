@@ -32,26 +32,23 @@ type taints struct {
 	columns []column
 	// tainted counts the columns that have any.
 	tainted int
-	// shadows are those of private and local memory, by area.
-	shadows []shadow
 }
 
 // slotSpacing is the least distance between slots.
 const slotSpacing = alu.UniformSize
 
-func (t *taints) forgetTaints() {
+func (t *taints) startTaints() {
 	for i := 0; t.tainted > 0; i++ {
 		if c := &t.columns[i]; c.tainted > 0 {
 			clear(c.lanes)
 			c.tainted, t.tainted = 0, t.tainted-1
 		}
 	}
-	for i := range t.shadows {
-		t.shadows[i].current = false
-	}
 }
 
-func (t *taints) any(slots ...alu.Slot) bool {
+func (t *taints) any(slots ...alu.Slot) bool { return t.tainted > 0 && t.anyOf(slots) }
+
+func (t *taints) anyOf(slots []alu.Slot) bool {
 	for _, slot := range slots {
 		if i := int(slot.Offset / slotSpacing); i < len(t.columns) && t.columns[i].tainted > 0 {
 			return true
@@ -65,6 +62,13 @@ func (t *taints) get(slot alu.Slot, lane alu.Lane) taint {
 		return t.columns[i].lanes[lane&slot.Mask]
 	}
 	return taint{}
+}
+
+func (t *taints) merged(slots []alu.Slot, lane alu.Lane) (all taint) {
+	for _, slot := range slots {
+		all = all.or(t.get(slot, lane))
+	}
+	return all
 }
 
 func (t *taints) set(slot alu.Slot, lane alu.Lane, value taint) {
@@ -97,14 +101,11 @@ func (v *wave) define(result alu.Slot) {
 	v.tainted -= int(alu.Truth(c.tainted == 0))
 }
 
-// propagate gives the result of a Compute, a Phi or a Pick its taints.
+// propagate gives the result of a Compute, a Phi, a Pick or a Texel its taints.
 func (v *wave) propagate(result alu.Slot, args []alu.Slot) {
 	rule, ones := ruleOf(v.Value()), alu.UnsignedOf(result.Size).Ones()
 	for _, lane := range v.lanesOf(result) {
-		var merged taint
-		for _, arg := range args {
-			merged = merged.or(v.get(arg, lane))
-		}
+		merged := v.merged(args, lane)
 		if merged.bits != 0 {
 			merged = rule(operands{v, args, lane, merged})
 		}
@@ -159,7 +160,7 @@ func (o operands) shifted() taint {
 // rules follow single bits where code can set a value a part at a time.
 var rules = map[string]func(operands) taint{
 	alu.Copy: operands.same, alu.Xor: operands.same, alu.ShiftLeft: operands.shifted, alu.ShiftRight: operands.shifted,
-	alu.Add: operands.upwards, alu.Subtract: operands.upwards,
+	alu.Add: operands.upwards, alu.Subtract: operands.upwards, alu.Multiply: operands.upwards, "mad": operands.upwards,
 	alu.And: func(o operands) taint { return o.masked(0) },
 	alu.Or:  func(o operands) taint { return o.masked(^uint64(0)) },
 }
@@ -168,6 +169,8 @@ func ruleOf(v *ssa.Value) func(operands) taint {
 	switch f := v.Function; {
 	case v.Op == ssa.Phi:
 		return operands.same
+	case v.Op == ssa.Texel:
+		return operands.whole
 	case v.Op == ssa.Pick:
 		return func(o operands) taint { return o.choice(1 + int(o.value(0))%(len(o.slots)-1)) }
 	case f.Name == alu.Select:

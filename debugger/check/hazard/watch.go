@@ -3,6 +3,8 @@
 package hazard
 
 import (
+	"sync"
+
 	"clscope/debugger/engine"
 	"clscope/debugger/engine/alu"
 	"clscope/debugger/engine/ssa"
@@ -24,84 +26,147 @@ type Watch struct {
 	checks    Checks
 	dispatch  *capture.Dispatch
 	execution *engine.Execution
-	findings  map[findingKey]*finding
-	races     *races
-	unset     *unset
-	waves     map[*engine.Step]*wave
-	current   *wave
+	operations
+	layout
+	// sought is nil unless the run is to stop at a finding.
+	sought *instant
+
+	// These are of global memory, by store. Waves change them only while they exclude each other.
+	histories []history
+	shadows   []shadow
+	published publications
+
+	mutex sync.Mutex
+	waves []*wave
 }
 
 // wave is what the checks know of the work-groups that one Step serves.
 type wave struct {
+	*Watch
 	*engine.Step
 	groups, volume int
+	// groupOf gives each lane's group within the wave.
+	groupOf []alu.Lane
 	clocks
+	races
 	taints
-	meetings []meeting
+	unset
+	meetings
+	seeker
+	findings map[findingKey]*finding
 }
 
-// Start is Kernel.Start with the checks added. If there are any, the run is traced and ordered.
+// Start is Kernel.Start with the checks added. If there are any, the run is traced.
 func Start(kernel *engine.Kernel, d *capture.Dispatch, memory [][]byte, options engine.Options, checks Checks) (*Watch, *engine.Execution, error) {
-	w := &Watch{checks: checks, dispatch: d, findings: map[findingKey]*finding{}, waves: map[*engine.Step]*wave{}}
-	if checks != (Checks{}) {
-		observer := engine.Observer{
-			Ops:     engine.Ops(ssa.Load, ssa.Store, ssa.Atomic, ssa.Barrier, ssa.Fence),
-			Started: w.started, Ended: w.ended, Before: w.before,
-		}
-		if checks.Uninitialized {
-			observer.Ops |= engine.Ops(ssa.Undefined)
-			observer.WhileAlert = ^engine.Ops(ssa.Line)
-		}
-		if checks.Division {
-			observer.Ops |= engine.Divisions
-		}
-		options.Mode, options.Ordered = max(options.Mode, engine.Traced), true
-		options.Observers = append([]engine.Observer{observer}, options.Observers...)
-		if checks.Races {
-			options.Observers = append(options.Observers, engine.Observer{Ops: engine.Ops(ssa.Atomic), After: func(s *engine.Step) { w.races.afterAtomic(w.waveOf(s)) }})
-		}
-	}
-	var err error
-	if w.execution, err = kernel.Start(d, memory, options); err != nil {
+	w := &Watch{checks: checks, dispatch: d}
+	if err := w.start(kernel, memory, options); err != nil {
 		return nil, nil, err
-	}
-	if checks.Races {
-		if w.races, err = newRaces(w); err != nil {
-			return nil, nil, err
-		}
-	}
-	if checks.Uninitialized {
-		w.unset = newUnset(w)
 	}
 	return w, w.execution, nil
 }
 
-func (w *Watch) waveOf(s *engine.Step) *wave {
-	if w.current == nil || w.current.Step != s {
-		if w.waves[s] == nil {
-			w.waves[s] = &wave{Step: s}
+func (w *Watch) start(kernel *engine.Kernel, memory [][]byte, options engine.Options) (err error) {
+	if w.checks == (Checks{}) && w.sought == nil {
+		w.execution, err = kernel.Start(w.dispatch, memory, options)
+		return err
+	}
+	observer := engine.Observer{
+		Ops:        engine.Ops(ssa.Load, ssa.Store, ssa.Atomic, ssa.ImageRead, ssa.ImageWrite, ssa.Barrier, ssa.Fence) | engine.Divisions,
+		WhileAlert: ^engine.Ops(ssa.Line), Own: w.newWave,
+	}
+	if w.checks.Uninitialized {
+		observer.Ops |= engine.Ops(ssa.Undefined, ssa.Declare)
+	}
+	if w.sought != nil {
+		observer.Ops |= engine.Ops(ssa.Line)
+	}
+	options.Mode, options.Observers = max(options.Mode, engine.Traced), append([]engine.Observer{observer}, options.Observers...)
+	if w.execution, err = kernel.Start(w.dispatch, memory, options); err != nil {
+		return err
+	}
+	w.operations = classify(w.execution.Graph())
+	if w.checks.Uninitialized {
+		w.shadowUnwritten()
+	}
+	for _, op := range w.all {
+		op.followed = w.follows(op)
+	}
+	if w.checks.Races {
+		return w.layOutRecords()
+	}
+	return nil
+}
+
+// follows reports whether a check needs the addresses of an access, even if they are aligned and its value is defined.
+func (w *Watch) follows(op *operation) bool {
+	area, known := w.execution.Area(op.region)
+	return !known || w.mayRace(&area) || w.hasShadow(&area) || w.forbids(op, &area) != ""
+}
+
+func (w *Watch) newWave(s *engine.Step) engine.Observer {
+	v := &wave{Watch: w, Step: s, findings: map[findingKey]*finding{}}
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	w.waves = append(w.waves, v)
+	observer := engine.Observer{Started: v.started, Ended: v.endMeetings, Before: v.before, Missed: v.missed}
+	if w.sought != nil {
+		observer.Before = v.seek
+	}
+	if w.checks.Races && w.exchanges {
+		observer.After = v.afterExchange
+	}
+	return observer
+}
+
+func (v *wave) started(s *engine.Step) {
+	if groups, volume := s.Groups(); groups != v.groups || volume != v.volume {
+		v.groups, v.volume, v.groupOf = groups, volume, cleared(v.groupOf, groups*volume)
+		for lane := range v.groupOf {
+			v.groupOf[lane] = alu.Lane(lane / volume)
 		}
-		w.current = w.waves[s]
 	}
-	return w.current
-}
-
-func (w *Watch) started(s *engine.Step) {
-	v := w.waveOf(s)
-	v.groups, v.volume = s.Groups()
-	v.meetings = cleared(v.meetings, v.groups)
-	if w.races != nil {
-		w.races.start(v)
-	}
-	if w.unset != nil {
-		v.forgetTaints()
+	v.startMeetings()
+	v.startTaints()
+	v.startShadows()
+	v.startSeeking()
+	if v.checks.Races {
+		v.startClocks()
 	}
 }
 
-func (w *Watch) ended(s *engine.Step) {
-	if w.checks.Barriers {
-		w.endMeetings(w.waveOf(s))
+func (v *wave) before(s *engine.Step) (pause bool) {
+	switch value := s.Value(); {
+	case value == nil:
+		v.follow()
+	case v.byID[value.ID] != nil:
+		v.access(v.byID[value.ID])
+	case value.Op == ssa.Barrier || value.Op == ssa.Fence:
+		v.follow()
+		if v.checks.Races {
+			v.synchronise()
+		}
+		if value.Op == ssa.Barrier {
+			v.meet()
+		}
+	case value.Op == ssa.Undefined:
+		v.undefine()
+	case value.Op == ssa.Declare:
+		v.declare()
+	case value.Op == ssa.Compute && !value.Function.Cheap && value.Divides():
+		v.divide()
+	default:
+		v.follow()
 	}
+	s.Alert(v.tainted > 0)
+	return false
+}
+
+// weight is how many work-items one lane of the operation stands for.
+func (v *wave) weight() uint64 {
+	if value := v.Value(); value != nil && !value.Varying {
+		return uint64(len(v.Lanes()))
+	}
+	return 1
 }
 
 // cleared returns so many zeros, in the old memory if that is enough.
@@ -113,51 +178,16 @@ func cleared[T any](old []T, length int) []T {
 	return old[:length]
 }
 
-func (w *Watch) before(s *engine.Step) bool {
-	v, value := w.waveOf(s), s.Value()
-	var reaches []engine.Reach
-	switch {
-	case value == nil:
-	case value.Op == ssa.Compute:
-		if w.checks.Division && !value.Function.Cheap && value.Divides() {
-			w.checkDivision(v)
-		}
-	case value.Op == ssa.Load || value.Op == ssa.Store || value.Op == ssa.Atomic:
-		reaches = s.Reaches()
-		w.checkAccess(v, reaches)
-	case value.Op == ssa.Barrier || value.Op == ssa.Fence:
-		if w.checks.Barriers && value.Op == ssa.Barrier {
-			w.meet(v)
-		}
-		if w.races != nil {
-			w.races.synchronise(v)
-		}
+// at returns an element of a list that grows as needed.
+func at[T any](list *[]T, index int) *T {
+	if index >= len(*list) {
+		*list = append(*list, make([]T, index+1-len(*list))...)
 	}
-	if w.unset != nil {
-		w.unset.follow(v, reaches)
-		s.Alert(v.tainted > 0)
-	}
-	return false
+	return &(*list)[index]
 }
 
-// item returns the linear ids of a lane's group and within it.
-func (v *wave) item(lane alu.Lane) (group, local uint64) {
-	return v.FirstGroup() + uint64(int(lane)/v.volume), uint64(int(lane) % v.volume)
-}
-
-// weight is how many work-items one lane of the operation stands for.
-func (v *wave) weight() uint64 {
-	if value := v.Value(); value != nil && !value.Varying {
-		return uint64(len(v.Lanes()))
+func fill[T any](list []T, value T) {
+	for i := range list {
+		list[i] = value
 	}
-	return 1
-}
-
-// size is that of the component that a Load, Store or Atomic accesses.
-func (v *wave) size() uint8 {
-	result, args := v.Slots()
-	if result.Size == 0 {
-		return args[2].Size
-	}
-	return result.Size
 }

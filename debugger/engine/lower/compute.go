@@ -287,7 +287,14 @@ func (b *builder) rearrange(in *ir.Instruction, args []values) values {
 		return values{b.pick(args[1][0], args[0])}
 	case "shufflevector":
 		both := slices.Concat(args[0], args[1])
-		return each(args[2:], func(x values) *ssa.Value { return b.pick(x[0], both) })
+		result := each(args[2:], func(x values) *ssa.Value { return b.pick(x[0], both) })
+		// What pads a vector of three must not be a copy of a component, or storing it would use that.
+		for i, choice := range in.Operands[2].Elements {
+			if choice.Form == ir.Undefined {
+				result[i] = b.Constant(both[0].Size, 0)
+			}
+		}
+		return result
 	case "insertelement":
 		result := make(values, len(args[0]))
 		for i, old := range args[0] {

@@ -7,6 +7,9 @@ import (
 	"clscope/opencl/ir"
 )
 
+// largestResult is the size of the largest vector. A function's result is in a variable that has no declaration.
+const largestResult = 128
+
 // frame is one call that is being inlined.
 type frame struct {
 	*builder
@@ -133,7 +136,11 @@ func (fr *frame) instruction(in *ir.Instruction) (result values) {
 			fr.refuse("memory that is allocated while the kernel runs")
 		}
 		fr.pointees[in.Result] = in.Element
-		return values{fr.allocate(in.Element.Size)}
+		address := fr.allocate(in.Element.Size)
+		if fr.Traced && in.Element.Size <= largestResult {
+			fr.Emit(ssa.Declare, 0, address.Detail)
+		}
+		return values{address}
 	case ir.Declare:
 		fr.declare(in)
 	case "phi":
@@ -166,6 +173,9 @@ func (fr *frame) declare(in *ir.Instruction) {
 	}
 	if region.Variable == nil && region.Space == ir.Private {
 		region.Name, region.Variable = in.Variable.Name, in.Variable
+	}
+	if fr.Traced && in.Variable.Parameter == 0 && region.Call == fr.call && region.Variable == in.Variable {
+		fr.Emit(ssa.Declare, 0, region)
 	}
 	fr.call.Variables = append(fr.call.Variables, ssa.Variable{Variable: in.Variable, Region: region, Offset: offset})
 }

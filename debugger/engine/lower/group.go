@@ -15,7 +15,11 @@ func (c *call) barrier(scope ssa.Scope, purpose ssa.Purpose, args ...*ssa.Value)
 		args = append(values{c.Constant(4, 0)}, args...)
 	}
 	c.Groups, c.Barriers = true, true
-	c.lastWrite = c.Emit(ssa.Barrier, 0, ssa.Meeting{Scope: scope, Purpose: purpose, Function: c.name}, args...).ID
+	meeting := ssa.Meeting{Scope: scope, Purpose: purpose, Function: c.name}
+	if purpose == ssa.StartCopy {
+		meeting.Copy = c.Copies
+	}
+	c.lastWrite = c.Emit(ssa.Barrier, 0, meeting, args...).ID
 }
 
 func (c *call) synchronisation() (values, bool) {
@@ -27,23 +31,40 @@ func (c *call) synchronisation() (values, bool) {
 	case "mem_fence", "read_mem_fence", "write_mem_fence", "atomic_work_item_fence":
 		c.Emit(ssa.Fence, 0, nil, c.args[0][0])
 	case "wait_group_events":
-		c.barrier(ssa.WorkGroup, ssa.AwaitCopies)
+		c.awaitCopies()
 	case "async_work_group_copy", "async_work_group_strided_copy":
-		c.asyncCopy()
-		return values{c.Constant(8, 1)}, true
+		return values{c.asyncCopy()}, true
 	default:
 		return nil, false
 	}
 	return nil, true
 }
 
-// asyncCopy shares the elements among the work-items. Waiting for it is then a barrier.
-func (c *call) asyncCopy() {
-	c.barrier(ssa.WorkGroup, ssa.StartCopy, slices.Concat(c.args[:len(c.args)-1]...)...)
+func (c *call) awaitCopies() {
+	const eventSize, mostUnrolled = 8, 16
+	await := func(index *ssa.Value) {
+		c.barrier(ssa.WorkGroup, ssa.AwaitCopies, c.load(c.advance(c.place(1), index, eventSize), packed(1, eventSize))...)
+	}
+	count := c.Resize(c.Apply("max", alu.Int, c.args[0][0], c.Constant(4, 0)), false, 8)
+	if count.Op != ssa.Constant || count.Bits > mostUnrolled {
+		c.loop(c.Constant(8, 0), count, c.Constant(8, 1), await)
+		return
+	}
+	for i := range count.Bits {
+		await(c.Constant(8, i))
+	}
+}
+
+// asyncCopy shares the elements among the work-items. Waiting for it is then a barrier. A new event is the copy's number.
+func (c *call) asyncCopy() (event *ssa.Value) {
+	c.Copies++
+	event = c.args[len(c.args)-1][0]
+	event = c.Select(c.With(alu.Equal, event, 0), c.Constant(8, uint64(c.Copies)), event)
+	c.barrier(ssa.WorkGroup, ssa.StartCopy, append(slices.Concat(c.args[:len(c.args)-1]...), event)...)
 	// A vector of three is copied as one of four.
 	length := c.length + int64(alu.Truth(c.length == 3))
 	l, size := packed(int(length), c.t.Size()), length*int64(c.t.Size())
-	l.Bulk, l.Async = true, true
+	l.Bulk, l.Copy = true, c.Copies
 	element := func(p place, index *ssa.Value) place {
 		if strings.Contains(c.name, "strided") && p.space != ir.Local {
 			index = c.Integer(alu.Multiply, index, c.args[3][0])
@@ -53,6 +74,7 @@ func (c *call) asyncCopy() {
 	c.loop(c.linear(localID, localSize), c.args[2][0], c.volume(localSize), func(index *ssa.Value) {
 		c.store(element(c.place(0), index), l, c.load(element(c.place(1), index), l))
 	})
+	return event
 }
 
 var (

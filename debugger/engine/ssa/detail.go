@@ -74,8 +74,8 @@ type Access struct {
 	Bulk bool
 	// Block marks a Store of the whole Extent, from where its data points or else of zeros. A traced graph has none.
 	Block bool
-	// Async marks a part of an asynchronous copy, which the group makes and not the work-item.
-	Async bool
+	// Copy numbers from 1 the asynchronous copy that this is part of, which the group makes and not the work-item.
+	Copy int
 	// Mirror marks a store that is kept only for whoever looks at the variable.
 	Mirror bool
 	// Combiner and Type describe an Atomic.
@@ -115,6 +115,8 @@ type Meeting struct {
 	Purpose Purpose
 	// Function is the built-in's name.
 	Function string
+	// Copy is the number of the one that starts. Its event is the last argument, as is the one that is awaited.
+	Copy int
 }
 
 // Pattern is what each lane gets from a collective.

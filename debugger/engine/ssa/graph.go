@@ -50,6 +50,8 @@ const (
 	Print
 	// Line marks the start of code for a line, or with Bits set the return to it from a call. Only a traced graph has it.
 	Line
+	// Declare makes its Detail, a *Region in memory, undefined again in each round of a loop. Only a traced graph has it.
+	Declare
 )
 
 // Value is an operation and its result.
@@ -188,6 +190,8 @@ type Graph struct {
 	Waits bool
 	// WritesAnywhere is set if the kernel writes global memory through a pointer whose region is not known.
 	WritesAnywhere bool
+	// Copies counts the asynchronous ones in the code.
+	Copies int
 	// Values counts the IDs in use.
 	Values int
 	Options

@@ -67,7 +67,7 @@ func (g *Graph) promote() bool {
 		p.promoted[v.ID] = p.covered(v)
 		for _, part := range p.promoted[v.ID] {
 			stored := len(part.stores) > 0 && part.stores[len(part.stores)-1] == v.Block
-			if v.Op == Store && !stored {
+			if v.Op != Load && !stored {
 				part.stores = append(part.stores, v.Block)
 			}
 			part.exposed = part.exposed || v.Op == Load && !stored
@@ -147,6 +147,9 @@ func (p *promoter) cut() (all []*piece) {
 
 // covered returns the pieces that a value loads or stores.
 func (p *promoter) covered(v *Value) []*piece {
+	if v.Op == Declare {
+		return p.pieces[v.Detail.(*Region)]
+	}
 	s := spanOf(v)
 	pieces := p.pieces[s.region]
 	position := func(offset int64) int {
@@ -228,6 +231,11 @@ func (p *promoter) forward(v *Value) *Value {
 	switch {
 	case len(pieces) == 0:
 		return nil
+	case v.Op == Declare:
+		for _, part := range pieces {
+			p.set(part, nil)
+		}
+		return p.Constant(1, 0)
 	case v.Op == Load && len(pieces) == 1:
 		return p.get(pieces[0])
 	case v.Op == Load:

@@ -27,6 +27,7 @@ func (g *Graph) Optimize() {
 	g.splitEdges()
 	g.arrange()
 	g.simplify()
+	g.dropFirstDeclarations()
 	g.findRegions()
 	g.findWaits()
 	g.findVarying()
@@ -36,6 +37,15 @@ func (g *Graph) Optimize() {
 	g.fuse()
 	g.findVarying()
 	g.copyEscapes()
+}
+
+// dropFirstDeclarations drops those that are reached once, when their memory is undefined anyway.
+func (g *Graph) dropFirstDeclarations() {
+	for _, b := range g.Blocks {
+		if b.Loop == nil && !g.Loose {
+			b.Values = slices.DeleteFunc(b.Values, func(v *Value) bool { return v.Op == Declare })
+		}
+	}
 }
 
 func resolve(v *Value) *Value {

@@ -78,6 +78,71 @@ KERNEL(last_group_without_fence) {
         if (atomic_inc(out) == 3) out[1] = b[0] + b[1] + b[2] + b[3];
     }
 }
+KERNEL(one_barrier_missing_for_two_tiles) {
+    local int left[16], right[16];
+    left[LID] = a[ID]; // finds race: lies between them; likewise on right
+    right[LID] = b[ID];
+    int sum = left[(LID + 1) % 16];
+    sum += left[(LID + 2) % 16];
+    out[ID] = sum * right[15 - LID];
+}
+KERNEL(two_races) {
+    local int tile[16];
+    tile[LID] = a[ID]; // finds race: on tile[
+    b[ID] = tile[15 - LID];
+    out[0] = ID; // finds race: on out[0]
+}
+KERNEL(update_and_the_same_store) {
+    if (ID == 0) out[0] += 5;
+    if (ID == 63) out[0] = 5; // finds race: different work-groups
+}
+KERNEL(barrier_in_place_of_wait) {
+    local int tile[16];
+    event_t copied = async_work_group_copy(tile, a, 16, 0); // finds race: no wait_group_events
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[ID] = tile[LID];
+    wait_group_events(1, &copied);
+}
+KERNEL(wait_for_the_other_copy) {
+    local int first[16], second[16];
+    event_t early = async_work_group_copy(first, a, 16, 0);
+    event_t late = async_work_group_copy(second, b, 16, 0); // finds race: on second[
+    wait_group_events(1, &early);
+    out[ID] = first[LID] + second[LID];
+    wait_group_events(1, &late);
+}
+KERNEL(copy_out_without_barrier) {
+    local int tile[16];
+    tile[LID] = ID; // finds race: and the asynchronous read at line +1
+    event_t copied = async_work_group_copy(out + 16 * get_group_id(0), tile, 16, 0);
+    wait_group_events(1, &copied);
+}
+KERNEL(local_atomics_order_no_groups) {
+    local int count;
+    b[ID] = count = 0; // finds race: on b[0]
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+    if (atomic_inc(&count) == 0) out[ID] = b[0];
+}
+KERNEL(double_buffering) {
+    local int tiles[2][16];
+    event_t events[2], chained = async_work_group_copy(tiles[0], a, 8, 0);
+    events[0] = async_work_group_copy(tiles[0] + 8, a + 8, 8, chained);
+    for (int i = 0; i < 4; i++) {
+        events[~i & 1] = async_work_group_copy(tiles[~i & 1], a + 16 * i, 16, 0);
+        wait_group_events(1, &events[i & 1]);
+        out[ID] += tiles[i & 1][15 - LID];
+        barrier(CLK_LOCAL_MEM_FENCE);
+    }
+    wait_group_events(n / 32, events);
+}
+KERNEL(other_components_are_not_read) {
+    global int4 *quads = (global int4 *)b;
+    global int3 *triples = (global int3 *)a;
+    quads[ID].x = quads[ID ^ 1].y;
+    if (ID == 0) triples->x = 1;
+    if (ID == 40) triples->y = 2;
+    out[ID] = triples->z;
+}
 KERNEL(reduction) {
     local int sums[16];
     sums[LID] = a[ID];
@@ -159,6 +224,30 @@ KERNEL(unset_counter) {
     barrier(CLK_LOCAL_MEM_FENCE);
     out[ID] = count; // finds uninitialized: count is read at
 }
+int largest(int count) {
+    int best, values[4];
+    for (int i = 0; i < count; i++) best = values[i] = i;
+    return best + values[count & 1];
+}
+int some(int x) { if (x == 0) return 1; }
+KERNEL(unset_in_a_later_round) {
+    for (int i = 0; i < 2; i++) {
+        int x;
+        if (i == 0) x = 1;
+        out[ID] = x; // finds uninitialized: x, declared at line -2
+    }
+}
+KERNEL(unset_in_a_later_call) {
+    for (int i = 2; i > 0; i--)
+        out[ID] = largest(i); // finds uninitialized: values[1] is read at
+}
+KERNEL(no_result) {
+    for (int i = 0; i < 2; i++)
+        out[ID] = some(i); // finds uninitialized: the result of the call
+}
+KERNEL(set_in_every_call) {
+    for (int i = 0; i < 1000; i++) out[ID] = largest(2 + i % 3);
+}
 KERNEL(unset_component) {
     int4 v;
     v.xyz = (int3)(ID);
@@ -230,6 +319,17 @@ KERNEL(copy_without_wait) {
     local int tile[16];
     async_work_group_copy(tile, a, 16, 0); // finds barrier-divergence: without a wait_group_events
 }
+KERNEL(one_copy_without_wait) {
+    local int first[16], second[16];
+    event_t early = async_work_group_copy(first, a, 16, 0);
+    async_work_group_copy(second, b, 16, 0); // finds barrier-divergence: without a wait_group_events
+    wait_group_events(1, &early);
+}
+KERNEL(waits_for_different_events) {
+    local int first[16], second[16];
+    event_t events[2] = {async_work_group_copy(first, a, 16, 0), async_work_group_copy(second, b, 16, 0)};
+    wait_group_events(1, events + LID % 2); // finds barrier-divergence: other arguments
+}
 KERNEL(whole_groups_differ) {
     if (get_group_id(0) == 1) return;
     for (int i = 0; i < get_group_id(0); i++) {
@@ -285,6 +385,30 @@ KERNEL(sub_groups) {
     if (LID == 0) leader = 1;
     out[ID] = near[LID ^ 1] + far[LID ^ 8] + work_group_broadcast(leader, 0);
     if (LID & 1) sub_group_reduce_add(1); // finds barrier-divergence: only 2 of the 4 work-items of a sub-group
+}
+// The engine reports the accesses out of bounds, and nothing follows from them.
+KERNEL(beyond) {
+    int own[4], index = a[ID + 200];
+    for (int i = 0; i < 4; i++) own[i + 1] = i;
+    if (ID >= 56) out[index] = ID / index;
+    b[ID] = own[ID % 4];
+}
+KERNEL(unset_index_causes_no_race) {
+    int index;
+    out[index] = ID; // finds uninitialized: forms an address
+}
+// The test makes a and out images of 16 x 4 pixels for these, and leaves the first row of a unwritten.
+#define PICTURE(name) kernel void name(read_only image2d_t a, global int *b, write_only image2d_t out, int n)
+PICTURE(picture_race) {
+    write_imagef(out, (int2)(LID, 1), (float4)(1, 2, 3, ID / 32)); // finds race: on pixel (0, 1, 0) of out
+}
+PICTURE(picture_unwritten) {
+    const sampler_t smooth = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_LINEAR;
+    write_imagef(out, (int2)(LID, ID / 16), read_imagef(a, smooth, (float2)(LID, 3.5f - ID / 16))); // finds uninitialized: pixel (0, 0, 0) of a is read
+}
+PICTURE(picture_fine) {
+    read_imagef(a, (int2)(0, 0));
+    write_imagef(out, (int2)(LID, 0), read_imagef(a, (int2)(LID, 1 + ID / 32)));
 }
 // The test leaves the first half of b unwritten for these, makes a read-only and out write-only.
 KERNEL(flagged_unwritten) {
