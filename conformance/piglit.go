@@ -76,7 +76,7 @@ func (s suite) replay(file string, variables ...string) (exception string, findi
 		return err.Error(), nil
 	}
 	defer os.RemoveAll(dir) //nolint:errcheck // the scratch folder goes anyway
-	result, account := s.runTester(file, []string{testbed.Root("bin", "clscope"), "check", "--use-replay", "--checks", "bounds", "-o", dir, "--"}, variables...)
+	result, account := s.runTester(file, []string{testbed.Root("bin", "clscope"), "check", "--use-replay", "-o", dir, "--"}, variables...)
 	checks, err := session.Dir(dir).ReadChecks()
 	if err != nil {
 		return err.Error(), nil
