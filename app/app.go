@@ -22,6 +22,7 @@ import (
 	"clscope/debugger/symbols"
 	"clscope/opencl/agent"
 	"clscope/opencl/probe"
+	"clscope/profiler/analyzer"
 	"clscope/session"
 )
 
@@ -45,6 +46,8 @@ type App struct {
 	cacheDir             string
 	agentDirs            []string
 	symbols              symbols.Cache
+	analyzer             *analyzer.Analyzer
+	imports              imports
 }
 
 // New reads the environment and opens the log. In a process that clscope started to probe a driver,
@@ -68,6 +71,7 @@ func New() *App {
 		a.environment[name] = value
 	}
 	agent.Detach(a.environment)
+	a.analyzer = analyzer.New(a.Getenv)
 	// Without a home folder to write to, failures still reach the user and the session's own log.
 	if file, err := openLog(a.stateDir); err == nil {
 		a.Log, a.LogPath = newLogger(logCore(file)).With(zap.Int("pid", os.Getpid())), file.Name()

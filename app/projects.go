@@ -17,8 +17,12 @@ import (
 
 const maxRecent = 10
 
-// OpenProject reads a project file. It runs nothing.
+// OpenProject reads a project file, or one of CodeXL's. It runs nothing.
 func (a *App) OpenProject(path string) (*project.Project, error) {
+	if IsCodeXLProject(path) {
+		p, _, err := codeXLProject(path)
+		return p, err
+	}
 	p, err := project.Open(path)
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		return nil, fail(ExitOwnFailure, "Give the path of a "+project.Extension+" file. To profile a program without a project, put -- before its name.",

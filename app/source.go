@@ -126,7 +126,9 @@ func (a *App) CallSites(stack []trace.Frame) (sites []CallSite) {
 	for _, frame := range stack {
 		m, places := frame.Module, []symbols.Place{{}}
 		text := fmt.Sprintf("%s+%#x", filepath.Base(cmp.Or(m.Path, "unknown")), frame.Address)
-		if info, err := os.Stat(m.Path); err == nil && (info.Size() != m.Size || info.ModTime().UnixNano() != m.Modified) {
+		if frame.Function+frame.File != "" {
+			text, places[0].Location = "", symbols.Location{Function: frame.Function, File: frame.File, Line: frame.Line}
+		} else if info, err := os.Stat(m.Path); err == nil && (info.Size() != m.Size || info.ModTime().UnixNano() != m.Modified) {
 			text += " (rebuilt since the run)"
 		} else if err == nil {
 			// A return address lies after its call, and may be on the next line.

@@ -31,12 +31,26 @@ type Manifest struct {
 	StartClock  int64             `json:"start_clock"`
 	// OfCapture is set where Executable is a capture, which was replayed with no program.
 	OfCapture bool `json:"of_capture,omitempty"`
+	// Imported is set where the session was made from another profiler's file.
+	Imported *Imported `json:"imported,omitempty"`
 
 	// The rest is absent if clscope did not see the program end.
 	EndClock int64    `json:"end_clock,omitempty"`
 	Exit     *Exit    `json:"exit,omitempty"`
 	Streams  []string `json:"streams,omitempty"`
 	Notices  []Notice `json:"notices,omitempty"`
+}
+
+// Imported describes the file that a session was made from. Its device times are on the host's clock already.
+type Imported struct {
+	Path     string `json:"path"`
+	Producer string `json:"producer"`
+	// NoCalls is set for a file of commands alone, whose calls only stand in for those that enqueued them.
+	NoCalls bool `json:"no_calls,omitempty"`
+	// RunsCountOnce is set where a run of polls counts as one call, as in the producer's own tables.
+	RunsCountOnce bool `json:"runs_count_once,omitempty"`
+	// Cut is set where the end of the run is missing.
+	Cut bool `json:"cut,omitempty"`
 }
 
 // Gap is a stretch of the run in which the user had recording off. An open one has no end.

@@ -55,12 +55,17 @@ func (d Dir) Streams() ([]string, error) {
 // TextID numbers a source, a set of build options or a build log. Zero stands for none.
 type TextID uint64
 
+// TextPath returns the path of a stored text.
+func (d Dir) TextPath(id TextID) string {
+	return d.Path(TextsDir, fmt.Sprintf("%016x%s", id, TextSuffix))
+}
+
 // Text reads a stored text.
 func (d Dir) Text(id TextID) (string, error) {
 	if id == 0 {
 		return "", nil
 	}
-	text, err := os.ReadFile(d.Path(TextsDir, fmt.Sprintf("%016x%s", id, TextSuffix)))
+	text, err := os.ReadFile(d.TextPath(id))
 	return string(text), err
 }
 

@@ -3,11 +3,11 @@ package tests
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -55,12 +55,14 @@ func readEverything(t *testing.T, dir session.Dir, data []byte) {
 	}
 	must(t, err)
 	defer totals.Close()
-	tr, err := trace.Load(t.Context(), dir, trace.Indexed, nil)
-	must(t, err)
+	tr, adviser := advised(t, dir)
 	defer tr.Close()
-	summary.Text(tr)
-	a, b := summary.NewReport(totals), summary.NewReport(tr)
-	equal(t, "the totals of the two modes", fmt.Sprint(a.API, a.Kernels, a.Transfers), fmt.Sprint(b.API, b.Kernels, b.Transfers))
+	summary.Text(tr, adviser)
+	tr.Within(t.Context(), trace.Span{Start: tr.End / 3, End: tr.End / 2})
+	a, b := summary.NewReport(totals, &totals.Totals, nil), summary.NewReport(tr, &tr.Totals, nil)
+	if !reflect.DeepEqual([]any{a.API, a.Kernels, a.Transfers}, []any{b.API, b.Kernels, b.Transfers}) {
+		t.Errorf("the totals of the two modes differ: %+v and %+v", a, b)
+	}
 	describer := describe.New(tr)
 	for _, p := range tr.Processes {
 		var tracks []*trace.Track

@@ -1,9 +1,9 @@
 package tests
 
 import (
+	"fmt"
 	"testing"
 
-	"clscope/profiler/summary"
 	"clscope/profiler/trace"
 	"clscope/session"
 )
@@ -72,7 +72,7 @@ func TestDeviceClocksThatDriftOrJump(t *testing.T) {
 
 func TestEachDeviceOfAContextHasItsOwnClockAndTotals(t *testing.T) {
 	p := profile(t, staged(t, ""), program(t, "staged"), "two_devices")
-	equal(t, "first", p.Kernels[0], summary.KernelTotal{Name: "bump", Device: "Test A1", Calls: 3, Timed: 3, Total: 600000})
-	equal(t, "second", p.Kernels[1], summary.KernelTotal{Name: "bump", Device: "Test A0", Calls: 2, Timed: 2, Total: 400000})
+	equal(t, "first", fmt.Sprint(p.Kernels[0].Name, " ", p.Kernels[0].Device, " ", p.Kernels[0].Calls, p.Kernels[0].Timed, p.Kernels[0].Total), "bump Test A1 3 3 600000")
+	equal(t, "second", fmt.Sprint(p.Kernels[1].Name, " ", p.Kernels[1].Device, " ", p.Kernels[1].Calls, p.Kernels[1].Timed, p.Kernels[1].Total), "bump Test A0 2 2 400000")
 	expectInsideTheirCalls(t, index(t, p.dir))
 }

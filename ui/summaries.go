@@ -56,7 +56,7 @@ func (m *summaries) update() {
 	}
 	t := m.session.trace
 	t.RLock()
-	m.table = summary.Tables(t)[m.chooser.SelectedIndex()]
+	m.table = summary.Tables(&t.Totals)[m.chooser.SelectedIndex()]
 	t.RUnlock()
 	if m.sortedBy < 0 {
 		m.sortedBy, m.descending = m.table.SortedBy, true

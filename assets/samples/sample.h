@@ -1,10 +1,12 @@
 // What the samples share: finding a device, building a file, and stopping at an error.
 #pragma once
 
-#define CL_TARGET_OPENCL_VERSION 120
+#define CL_TARGET_OPENCL_VERSION 200
+#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 // The ranges on the timeline come from clscope's marker header, where the compiler finds it.
 #if __has_include(<clscope_markers.h>)
@@ -71,7 +73,10 @@ static inline cl_program build_file(cl_context context, cl_device_id device, con
 
 static inline cl_command_queue make_queue(cl_context context, cl_device_id device) {
     cl_int status;
-    cl_command_queue queue = clCreateCommandQueue(context, device, 0, &status);
+    char version[256] = "";
+    clGetDeviceInfo(device, CL_DEVICE_VERSION, sizeof version - 1, version, NULL);
+    cl_command_queue queue = strncmp(version, "OpenCL 1.", 9) == 0 ? clCreateCommandQueue(context, device, 0, &status)
+                                                                   : clCreateCommandQueueWithProperties(context, device, NULL, &status);
     must(status, "creating a queue");
     return queue;
 }

@@ -16,7 +16,7 @@ import (
 func main() {
 	a := app.New()
 	command := &cobra.Command{
-		Use:           "clscope-gui [PROJECT | SESSION]",
+		Use:           "clscope-gui [PROJECT | SESSION | FILE]",
 		Short:         "Profile OpenCL programs and browse their timelines",
 		Version:       app.Version,
 		Args:          cobra.MaximumNArgs(1),
@@ -27,6 +27,7 @@ func main() {
 				return err
 			}
 			ui.CaptureFyneLog(a)
+			defer a.RemoveImports()
 			fyneapp.SetMetadata(fyne.AppMetadata{ID: "clscope", Name: "clscope", Version: app.Version, Migrations: map[string]bool{"fyneDo": true}})
 			ui.New(a, fyneapp.NewWithID("clscope")).Run(append(args, "")[0])
 			return nil

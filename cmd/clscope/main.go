@@ -30,10 +30,11 @@ func main() {
 	}
 	root.SetFlagErrorFunc(usageError)
 	root.AddCommand(profileCommand(a), debugCommand(a), checkCommand(a), linesCommand(a), crashCommand(), reportCommand(a), devicesCommand(a), pauseCommand(a, true), pauseCommand(a, false), sampleCommand(a))
+	root.AddCommand(compareCommand(a), exportCommand(a), importCommand(a), analyzeCommand(a), occupancyCommand(a), codeXLCommand(a))
 	if a.OwnCrash != nil {
 		say("%s", a.OwnCrash)
 	}
-	root.SetArgs(withGDBSpelling(os.Args[1:]))
+	root.SetArgs(withGDBSpelling(withCodeXLSpelling(os.Args[1:])))
 	err := root.Execute()
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		os.Exit(int(status))
@@ -50,7 +51,7 @@ func usageError(command *cobra.Command, err error) error {
 
 func oneSession(command *cobra.Command, args []string) error {
 	if len(args) != 1 {
-		return usageError(command, errors.New("give one session folder"))
+		return usageError(command, errors.New("give one session folder or file"))
 	}
 	return nil
 }

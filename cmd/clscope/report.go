@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"time"
@@ -10,38 +12,92 @@ import (
 	"golang.org/x/sys/unix"
 
 	"clscope/app"
+	"clscope/profiler/advice"
 	"clscope/profiler/summary"
 	"clscope/profiler/trace"
+	"clscope/profiler/units"
+	"clscope/session"
 )
 
 // progressInterval is the time before progress is first shown, and between its updates.
 const progressInterval = 300 * time.Millisecond
 
+type reportFlags struct {
+	asJSON, noAdvice, histograms bool
+	from, to                     time.Duration
+}
+
 func reportCommand(a *app.App) *cobra.Command {
-	var asJSON bool
+	var f reportFlags
 	command := &cobra.Command{
-		Use:   "report SESSION",
-		Short: "Print a session's summaries",
+		Use:   "report (SESSION | FILE)",
+		Short: "Print the advice and summaries of a session, or of a file from CodeXL",
 		Args:  oneSession,
 		RunE: func(command *cobra.Command, args []string) error {
-			t, err := readSession(command.Context(), a, args[0])
-			if err != nil {
+			if f.from < 0 || (command.Flags().Changed("to") && f.to <= f.from) {
+				return usageError(command, errors.New("the range must start at 0 or later, and end after it starts"))
+			}
+			var show func() error
+			if err := withSession(command.Context(), a, args[0], func(ctx context.Context, dir session.Dir) (err error) {
+				show, err = f.report(ctx, a, dir)
+				return err
+			}); err != nil {
 				return err
 			}
-			defer t.Close()
-			if !asJSON {
-				_, err = fmt.Print(summary.Text(t))
-				return err
-			}
-			report := summary.NewReport(t)
-			for _, notice := range report.Notices {
-				say("%s", notice)
-			}
-			return printJSON(report)
+			return show()
 		},
 	}
-	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	flags := command.Flags()
+	flags.BoolVar(&f.asJSON, "json", false, "print JSON")
+	flags.BoolVar(&f.histograms, "histograms", false, "draw each kernel's durations")
+	flags.DurationVar(&f.from, "from", 0, "sum up only what comes after this `time` of the run, such as 1.5s")
+	flags.DurationVar(&f.to, "to", 0, "sum up only what comes before this `time`")
+	flags.BoolVar(&f.noAdvice, "no-advice", false, "leave out the advice")
 	return command
+}
+
+// report leaves the printing for later, since a closed pipe ends the process, and its files must be gone by then.
+func (f reportFlags) report(ctx context.Context, a *app.App, dir session.Dir) (func() error, error) {
+	mode, ranged := trace.TotalsOnly, f.from > 0 || f.to > 0
+	if ranged {
+		mode = trace.Indexed
+	}
+	t, err := a.OpenSession(string(dir), mode)
+	if err != nil {
+		return nil, err
+	}
+	defer t.Close()
+	var adviser *advice.Adviser
+	if !f.noAdvice && !ranged {
+		adviser = advice.Watch(t)
+	}
+	if err := showingProgress("reading the session", func(progress func(float64)) error { return a.Read(ctx, t, progress) }); err != nil {
+		return nil, err
+	}
+	totals, span := &t.Totals, trace.Span{Start: int64(f.from), End: cmp.Or(int64(f.to), max(t.End, int64(f.from)))}
+	if ranged {
+		totals = t.Within(ctx, span)
+	}
+	var text string
+	switch {
+	case f.asJSON:
+		report := summary.NewReport(t, totals, adviser)
+		for _, notice := range report.Notices {
+			say("%s", notice)
+		}
+		return func() error { return printJSON(report) }, nil
+	case ranged:
+		text = fmt.Sprintf("From %s to %s: %s\n%s", units.Duration(span.Start), units.Duration(span.End), summary.HeadlineOf(totals), summary.TablesText(totals))
+	default:
+		text = summary.Text(t, adviser)
+	}
+	if f.histograms {
+		text += summary.HistogramsText(totals)
+	}
+	return func() error {
+		_, err := fmt.Print(text)
+		return err
+	}, nil
 }
 
 // isTerminal tells of standard error.
@@ -50,21 +106,25 @@ func isTerminal() bool {
 	return err == nil
 }
 
-// readSession shows its progress on a terminal. Ctrl+C cancels it by ending the process.
-func readSession(ctx context.Context, a *app.App, path string) (*trace.Trace, error) {
-	t, err := a.OpenSession(path, trace.TotalsOnly)
-	if err != nil {
-		return nil, err
-	}
+// showingProgress does so on a terminal.
+func showingProgress(what string, work func(progress func(fraction float64)) error) error {
 	last, shown := time.Now(), false
-	err = a.Read(ctx, t, func(fraction float64) {
+	err := work(func(fraction float64) {
 		if time.Since(last) > progressInterval && isTerminal() {
 			last, shown = time.Now(), true
-			fmt.Fprintf(os.Stderr, "\rclscope: reading the session: %.0f%%", 100*fraction)
+			fmt.Fprintf(os.Stderr, "\rclscope: %s: %.0f%%", what, 100*fraction)
 		}
 	})
 	if shown {
 		fmt.Fprint(os.Stderr, "\r\x1b[K")
 	}
-	return t, err
+	return err
+}
+
+func readSession(ctx context.Context, a *app.App, path string) (*trace.Trace, error) {
+	t, err := a.OpenSession(path, trace.TotalsOnly)
+	if err != nil {
+		return nil, err
+	}
+	return t, showingProgress("reading the session", func(progress func(float64)) error { return a.Read(ctx, t, progress) })
 }

@@ -51,6 +51,10 @@ func (f *targetFlags) target(a *app.App, command *cobra.Command, args []string) 
 	if err != nil {
 		return target, err
 	}
+	return f.apply(target)
+}
+
+func (f *targetFlags) apply(target app.Target) (app.Target, error) {
 	added, err := project.ParseVariables(f.variables)
 	if err != nil {
 		return target, err

@@ -15,6 +15,9 @@ type Constant struct {
 // PlatformNotFound is the status with which a loader says that it has no driver.
 const PlatformNotFound = -1001
 
+// UnknownFailure is the status of a call of which an imported file says only that it failed.
+const UnknownFailure = -1 << 20
+
 // firstEnumerant is where the range starts in which Khronos gives each name its own number.
 const firstEnumerant = 0x900
 
@@ -30,6 +33,7 @@ var unlisted = []Constant{
 	{"extension", "CL_DEVICE_NUM_P2P_DEVICES_AMD", 0x4088},
 	{"extension", "CL_DEVICE_P2P_DEVICES_AMD", 0x4089},
 	{"extension", "CL_DEVICE_CORE_TEMPERATURE_ALTERA", 0x40F3},
+	{"cl_mem_flags", "CL_MEM_USE_PERSISTENT_MEM_AMD", 1 << 6},
 }
 
 var (
@@ -78,7 +82,12 @@ func Lookup(name string) (int64, bool) {
 func Group(name string) []Constant { return groups[name] }
 
 // StatusName names a call's result.
-func StatusName(status int32) string { return nameIn("status", int64(status)) }
+func StatusName(status int32) string {
+	if status == UnknownFailure {
+		return "an unrecorded error"
+	}
+	return nameIn("status", int64(status))
+}
 
 // EnumerantName names a value from the range in which each name has its own number.
 func EnumerantName(value int64) string {

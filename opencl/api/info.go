@@ -76,6 +76,9 @@ var infoTypes = sync.OnceValue(func() map[string]infoType {
 
 func infoTypeOf(name string) infoType { return infoTypes()[name] }
 
+// IsTextQuery reports whether the answer to a query is a string.
+func IsTextQuery(query uint32) bool { return infoTypeOf(EnumerantName(int64(query))).ctype == "text" }
+
 // Info formats the answer to a clGet*Info query. Text is quoted where quote is set.
 func (f Formatter) Info(query uint32, data []byte, quote bool) string {
 	t := infoTypeOf(EnumerantName(int64(query)))

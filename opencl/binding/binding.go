@@ -131,20 +131,51 @@ func (l Library) LoaderInfo(query uintptr) ([]byte, error) {
 	return list[byte](*(*unsafe.Pointer)(unsafe.Pointer(&address)), query)
 }
 
-// BuildKernel builds a kernel for a device. The objects live as long as the process.
-func (l Library) BuildKernel(device Handle, source, name string) (Handle, error) {
-	cSource, cName := C.CString(source), C.CString(name)
+// BuildProgram builds a source for a device. A program that has failed to build is returned too, for its log.
+// The objects live as long as the process.
+func (l Library) BuildProgram(device Handle, source, options string) (Handle, error) {
+	cSource, cOptions := C.CString(source), C.CString(options)
 	defer C.free(unsafe.Pointer(cSource))
-	defer C.free(unsafe.Pointer(cName))
+	defer C.free(unsafe.Pointer(cOptions))
 	var status int32
 	context := call(l.symbol("clCreateContext"), 0, 1, uintptr(unsafe.Pointer(&device)), 0, 0, uintptr(unsafe.Pointer(&status)))
 	if status != 0 {
 		return 0, Status(status)
 	}
 	program := call(l.symbol("clCreateProgramWithSource"), context, 1, uintptr(unsafe.Pointer(&cSource)), 0, 0)
-	if err := check(call(l.symbol("clBuildProgram"), program, 0, 0, 0, 0, 0)); err != nil {
+	return program, check(call(l.symbol("clBuildProgram"), program, 0, 0, uintptr(unsafe.Pointer(cOptions)), 0, 0))
+}
+
+// BuildKernel builds a kernel for a device.
+func (l Library) BuildKernel(device Handle, source, name string) (Handle, error) {
+	program, err := l.BuildProgram(device, source, "")
+	if err != nil {
 		return 0, err
 	}
+	cName := C.CString(name)
+	defer C.free(unsafe.Pointer(cName))
+	var status int32
 	kernel := call(l.symbol("clCreateKernel"), program, uintptr(unsafe.Pointer(cName)), uintptr(unsafe.Pointer(&status)))
 	return kernel, check(uintptr(status))
+}
+
+// Kernels creates each kernel of a program.
+func (l Library) Kernels(program Handle) ([]Handle, error) {
+	return list[Handle](l.symbol("clCreateKernelsInProgram"), program)
+}
+
+// Binary returns that of a program for one device.
+func (l Library) Binary(program Handle) ([]byte, error) {
+	sizes, err := l.Info("clGetProgramInfo", program, uintptr(api.Value("CL_PROGRAM_BINARY_SIZES")))
+	size := append(api.Numbers(sizes, 8), 0)[0]
+	if err != nil || size == 0 {
+		return nil, err
+	}
+	memory := C.malloc(C.size_t(size))
+	defer C.free(memory)
+	err = check(call(l.symbol("clGetProgramInfo"), program, uintptr(api.Value("CL_PROGRAM_BINARIES")), unsafe.Sizeof(memory), uintptr(unsafe.Pointer(&memory)), 0))
+	if err != nil {
+		return nil, err
+	}
+	return slices.Clone(unsafe.Slice((*byte)(memory), size)), nil
 }

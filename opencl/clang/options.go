@@ -27,6 +27,9 @@ type Options struct {
 	arguments []string
 }
 
+// Arguments returns the macros and the search paths, as clang takes them.
+func (o Options) Arguments() []string { return o.arguments }
+
 var (
 	languages = map[string]int{"CL1.0": 100, "CL1.1": 110, "CL1.2": 120, "CL2.0": 200, "CL3.0": 300, "CL3.1": 300}
 	macro     = regexp.MustCompile(`^[A-Za-z_][\w$]*($|[=(])`)

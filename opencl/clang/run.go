@@ -61,6 +61,13 @@ func steersClang(variable string) bool {
 
 // run returns clang's standard output.
 func (c *Compiler) run(ctx context.Context, dir string, arguments ...string) ([]byte, error) {
+	output, _, err := c.Run(ctx, dir, arguments...)
+	return output, err
+}
+
+// Run runs clang in a folder within the limits, and returns its standard output and its log. The arguments must
+// not come from a user, but for those of Options.
+func (c *Compiler) Run(ctx context.Context, dir string, arguments ...string) ([]byte, string, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, c.Timeout, fmt.Errorf("clang did not finish within %v", c.Timeout))
 	defer cancel()
 	ctx, stop := context.WithCancelCause(ctx)
@@ -74,7 +81,7 @@ func (c *Compiler) run(ctx context.Context, dir string, arguments ...string) ([]
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGKILL) }
 	if err := command.Start(); err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	// These hold even if we are killed meanwhile. They fail only for a process that has ended.
 	seconds := uint64(c.Timeout/time.Second) + 1
@@ -84,11 +91,11 @@ func (c *Compiler) run(ctx context.Context, dir string, arguments ...string) ([]
 	exit, exited := errors.AsType[*exec.ExitError](err)
 	switch {
 	case ctx.Err() != nil:
-		return nil, context.Cause(ctx)
+		return nil, "", context.Cause(ctx)
 	case exited && exit.ExitCode() == 1 && log.kept.Len() > 0:
-		return nil, &SourceError{log.kept.String()}
+		return nil, log.kept.String(), &SourceError{log.kept.String()}
 	case err != nil:
-		return nil, fmt.Errorf("clang failed: %w", err)
+		return nil, log.kept.String(), fmt.Errorf("clang failed: %w", err)
 	}
-	return output.kept.Bytes(), nil
+	return output.kept.Bytes(), log.kept.String(), nil
 }

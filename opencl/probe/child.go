@@ -2,6 +2,7 @@ package probe
 
 import (
 	"encoding/json"
+	"log"
 	"os"
 	"regexp"
 	"runtime"
@@ -18,7 +19,7 @@ const childArgument = "--probe-driver"
 
 // ServeIfChild does the work of a probe's child process and exits, if this process is one.
 func ServeIfChild() {
-	if len(os.Args) != 4 || (os.Args[1] != childArgument && os.Args[1] != languageArgument) {
+	if len(os.Args) != 4 || !slices.Contains([]string{childArgument, languageArgument, buildArgument}, os.Args[1]) {
 		return
 	}
 	runtime.LockOSThread()
@@ -28,8 +29,14 @@ func ServeIfChild() {
 		os.Exit(1)
 	}
 	encoder := json.NewEncoder(os.NewFile(uintptr(fd), "answers"))
-	if os.Args[1] == languageArgument {
+	switch os.Args[1] {
+	case languageArgument:
 		_ = encoder.Encode(languageOf(os.Args[2], os.Args[3])) // the parent sees that nothing came
+		os.Exit(0)
+	case buildArgument:
+		if err := serveBuild(encoder); err != nil {
+			log.Fatal(err)
+		}
 		os.Exit(0)
 	}
 	serve(os.Args[2], os.Args[3] == "true", func(a answer) {

@@ -2,6 +2,8 @@ package stream
 
 import (
 	"encoding/binary"
+	"math"
+	"math/bits"
 	"slices"
 
 	"clscope/opencl/api"
@@ -141,3 +143,6 @@ func (c *Call) Pointee(names ...string) []byte {
 	}
 	return nil
 }
+
+// Float reads a number whose bytes are stored in reverse, which makes round ones short.
+func (f *Fields) Float() float64 { return math.Float64frombits(bits.ReverseBytes64(f.Number())) }

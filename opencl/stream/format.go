@@ -43,6 +43,7 @@ const (
 	RangeEnd
 	Site
 	Module
+	Figures
 	kindLimit
 )
 
@@ -50,7 +51,7 @@ const (
 var KindNames = [kindLimit]string{
 	Enter: "ENTER", EnterUnlisted: "ENTER_UNLISTED", Leave: "LEAVE", Polls: "POLLS", Times: "TIMES", Queue: "QUEUE",
 	Kernel: "KERNEL", Image: "IMAGE", Source: "SOURCE", Options: "OPTIONS", BuildLog: "BUILD_LOG",
-	RangeBegin: "RANGE_BEGIN", RangeEnd: "RANGE_END", Site: "SITE", Module: "MODULE",
+	RangeBegin: "RANGE_BEGIN", RangeEnd: "RANGE_END", Site: "SITE", Module: "MODULE", Figures: "FIGURES",
 }
 
 // Header opens a stream. Times are nanoseconds of the host's CLOCK_MONOTONIC_RAW.

@@ -3,6 +3,7 @@ package describe
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -190,6 +191,11 @@ func (d *Describer) describeCommand(details *Details, id trace.CommandID) {
 		details.add("Kernel arguments", d.kernelArguments(details.Kernel, details.Kernel.ArgumentsAt(id), t.Call(c.Call).Start)...)
 	}
 	d.describeTimes(details, c)
+	var figures []Field
+	for _, f := range d.reader.Figures(c) {
+		figures = append(figures, field(f.Name, strconv.FormatFloat(f.Value, 'f', -1, 64)))
+	}
+	details.add("From the file", figures...)
 	details.add("Waits for", d.commandLinks(d.awaited(c.Call))...)
 	details.add("Awaited by", d.commandLinks(t.Waiters(id, maxAwaited))...)
 }
@@ -258,6 +264,8 @@ func (d *Describer) describeTimes(details *Details, c *trace.Command) {
 		details.Warning = "No times: " + err.Error() + "."
 	case c.State == trace.Aborted:
 		details.Warning = "The command ended with " + api.StatusName(times.State) + "."
+	case c.State == trace.Unavailable && d.trace.Manifest.Imported != nil:
+		details.Warning = "No times: the file has none."
 	case c.State == trace.Unavailable:
 		details.Warning = "No times: the driver answered " + api.StatusName(times.Status) + "."
 	default:

@@ -25,10 +25,23 @@ type Scope struct {
 	Function *api.Function
 	Group    *trace.Group
 	Context  *trace.Context
+	// Lasting, if its end is set, narrows a group to the commands that took from its start to before its end.
+	Lasting trace.Span
+	// Listed has the calls themselves, in ascending order.
+	Listed *[]trace.CallID
+	// Within, if its end is set, narrows all that to the calls or commands that touch it.
+	Within trace.Span
 }
 
-func (s Scope) takes(t *trace.Trace, function *api.Function, command *trace.Command) bool {
+func (s *Scope) takes(t *trace.Trace, id trace.CallID, function *api.Function, command *trace.Command) bool {
 	switch {
+	case s.Within.End > 0 && !s.touches(t, id, command):
+		return false
+	case s.Listed != nil:
+		_, found := slices.BinarySearch(*s.Listed, id)
+		return found
+	case s.Lasting.End > 0 && (command == nil || command.State != trace.Timed || command.Duration() < s.Lasting.Start || command.Duration() >= s.Lasting.End):
+		return false
 	case s.Function != nil:
 		return function == s.Function
 	case s.Group != nil:
@@ -37,6 +50,13 @@ func (s Scope) takes(t *trace.Trace, function *api.Function, command *trace.Comm
 		return command != nil && t.QueueOf(command).Context == s.Context
 	}
 	return true
+}
+
+func (s *Scope) touches(t *trace.Trace, id trace.CallID, command *trace.Command) bool {
+	if s.Function == nil && command != nil {
+		return command.Overlaps(s.Within)
+	}
+	return t.Call(id).Overlaps(s.Within)
 }
 
 // Filter chooses calls. A call must match every word of Text, whatever the case. A word that is part of a
@@ -135,7 +155,7 @@ func (m *matcher) matches(id trace.CallID) bool {
 		}
 		m.command++
 	}
-	if (m.failed && !failed) || !m.scope.takes(t, function, command) {
+	if (m.failed && !failed) || !m.scope.takes(t, id, function, command) {
 		return false
 	}
 	for _, w := range m.named {

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
 	"github.com/kballard/go-shellquote"
 
 	"clscope/profiler/describe"
@@ -17,21 +16,22 @@ import (
 	"clscope/session"
 )
 
-func plural(count int64, one, many string) string {
-	return humanize.Comma(count) + " " + english.PluralWord(int(count), one, many)
-}
+var plural = units.Plural
 
 // Headline sums up a trace in one line.
-func Headline(t *trace.Trace) string {
+func Headline(t *trace.Trace) string { return HeadlineOf(&t.Totals) }
+
+// HeadlineOf sums up totals in one line.
+func HeadlineOf(totals *trace.Totals) string {
 	var failed int64
-	for _, total := range t.Totals.API {
+	for _, total := range totals.API {
 		failed += total.Errors
 	}
-	line := plural(t.Totals.Calls(), "call", "calls")
+	line := plural(totals.Calls(), "call", "calls")
 	if failed > 0 {
 		line += " (" + humanize.Comma(failed) + " failed)"
 	}
-	return line + ", " + workLine(&t.Totals, isDispatch, "dispatch", "dispatches") + ", " + workLine(&t.Totals, trace.CommandKind.IsTransfer, "transfer", "transfers")
+	return line + ", " + workLine(totals, isDispatch, "dispatch", "dispatches") + ", " + workLine(totals, trace.CommandKind.IsTransfer, "transfer", "transfers")
 }
 
 func workLine(totals *trace.Totals, wanted func(trace.CommandKind) bool, one, many string) string {
@@ -49,6 +49,8 @@ func workLine(totals *trace.Totals, wanted func(trace.CommandKind) bool, one, ma
 // Outcome says how a run ended.
 func Outcome(t *trace.Trace) string {
 	switch m := t.Manifest; {
+	case m.Imported != nil:
+		return "was recorded by " + m.Imported.Producer
 	case m.OfCapture:
 		return "was not run, as its capture was replayed"
 	case m.Exit != nil:
@@ -67,8 +69,12 @@ func Overview(t *trace.Trace) (fields []describe.Field) {
 		}
 	}
 	m := t.Manifest
-	add("Session", string(t.Dir))
-	if m.Executable != "" {
+	if m.Imported != nil {
+		add("File", m.Imported.Path)
+		add("Command", strings.TrimSpace(m.Executable+" "+strings.Join(m.Arguments, " ")))
+		add("Working directory", m.WorkingDirectory)
+		add("Machine", m.System.OS)
+	} else if add("Session", string(t.Dir)); m.Executable != "" {
 		add("Command", commandLine(m))
 		add("Working directory", m.WorkingDirectory)
 		add("Started", m.Started.Local().Format(time.DateTime))
@@ -76,6 +82,9 @@ func Overview(t *trace.Trace) (fields []describe.Field) {
 	}
 	add("Outcome", "The program "+Outcome(t))
 	add("Recorded", Headline(t))
+	if t.Totals.PeakMemory > 0 {
+		add("Device memory", units.Bytes(uint64(t.Totals.PeakMemory))+" at the peak")
+	}
 	if len(m.LeftOut) > maxListed {
 		add("Left out", plural(int64(len(m.LeftOut)), "function", "functions"))
 	} else {
@@ -92,7 +101,7 @@ func Overview(t *trace.Trace) (fields []describe.Field) {
 			add(fmt.Sprintf("Process %d", p.Header().PID), shellquote.Join(p.Header().Arguments()...))
 		}
 		for _, d := range p.Devices {
-			devices = append(devices, fmt.Sprintf("%s (%s, driver %s)", d.Name, d.Platform, d.Driver))
+			devices = append(devices, strings.TrimSuffix(fmt.Sprintf("%s (%s, driver %s)", d.Name, d.Platform, d.Driver), " (, driver )"))
 		}
 	}
 	if len(t.Processes) > maxListed {

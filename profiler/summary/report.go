@@ -5,19 +5,23 @@ import (
 	"slices"
 
 	"clscope/opencl/api"
+	"clscope/profiler/advice"
 	"clscope/profiler/trace"
 	"clscope/session"
 )
 
 // Report is what `clscope report --json` prints. Scripts rely on its keys. Times are nanoseconds.
 type Report struct {
-	Exit      *Exit           `json:"exit"`
-	Running   bool            `json:"running,omitempty"`
-	API       []APITotal      `json:"api"`
-	Kernels   []KernelTotal   `json:"kernels"`
-	Transfers []TransferTotal `json:"transfers"`
-	Processes []Process       `json:"processes"`
-	InFlight  []CallInFlight  `json:"in_flight,omitempty"`
+	Exit       *Exit           `json:"exit"`
+	Running    bool            `json:"running,omitempty"`
+	API        []APITotal      `json:"api"`
+	Kernels    []KernelTotal   `json:"kernels"`
+	Transfers  []TransferTotal `json:"transfers"`
+	Advice     []advice.Item   `json:"advice"`
+	Time       *advice.Time    `json:"time,omitempty"`
+	PeakMemory int64           `json:"peak_memory_bytes"`
+	Processes  []Process       `json:"processes"`
+	InFlight   []CallInFlight  `json:"in_flight,omitempty"`
 	// Crash is the first crash of the run, and LaterCrashes are those of other processes.
 	Crash        *session.Crash   `json:"crash,omitempty"`
 	LaterCrashes []session.Crash  `json:"later_crashes,omitempty"`
@@ -47,6 +51,34 @@ type KernelTotal struct {
 	Calls  int64  `json:"calls"`
 	Timed  int64  `json:"timed"`
 	Total  int64  `json:"total_ns"`
+	// Spread is nil without times.
+	*Spread
+	// Figures are the means of what an imported file gives, by the names of its columns.
+	Figures map[string]float64 `json:"figures,omitempty"`
+}
+
+// Spread describes the durations of a kernel.
+type Spread struct {
+	Min       int64       `json:"min_ns"`
+	Median    int64       `json:"median_ns"`
+	P95       int64       `json:"p95_ns"`
+	Max       int64       `json:"max_ns"`
+	Deviation int64       `json:"deviation_ns"`
+	Histogram []trace.Bar `json:"histogram"`
+}
+
+// HistogramBars is the most that a report's histogram has.
+const HistogramBars = 12
+
+func kernelTotal(g *trace.Group) KernelTotal {
+	total := KernelTotal{Name: g.Name, Device: g.Device, Calls: g.Calls, Timed: g.Timed, Total: g.Total, Figures: map[string]float64{}}
+	if g.Timed > 0 {
+		total.Spread = &Spread{g.Min, g.Quantile(0.5), g.Quantile(0.95), g.Max, int64(g.Deviation()), g.Histogram.Bars(HistogramBars)}
+	}
+	for _, f := range g.Figures {
+		total.Figures[f.Name] = f.Sum / float64(f.Count)
+	}
+	return total
 }
 
 // TransferTotal sums up one kind of transfer.
@@ -85,8 +117,12 @@ func Notices(t *trace.Trace) []session.Notice {
 }
 
 // NewReport sums up a trace. Each list comes by total time, largest first.
-func NewReport(t *trace.Trace) Report {
-	r := Report{Running: !t.Complete, Notices: Notices(t), API: []APITotal{}, Kernels: []KernelTotal{}, Transfers: []TransferTotal{}, Processes: []Process{}}
+// The totals are the trace's own or those of a part of it, and the adviser may be nil.
+func NewReport(t *trace.Trace, totals *trace.Totals, adviser *advice.Adviser) Report {
+	r := Report{Running: !t.Complete, Notices: Notices(t), PeakMemory: totals.PeakMemory, API: []APITotal{}, Kernels: []KernelTotal{}, Transfers: []TransferTotal{}, Processes: []Process{}}
+	if adviser != nil {
+		r.Advice, r.Time = append([]advice.Item{}, adviser.Items()...), adviser.Time()
+	}
 	if exit := t.Manifest.Exit; exit != nil && exit.Signal != "" {
 		r.Exit = &Exit{Signal: &exit.Signal}
 	} else if exit != nil && !exit.Detached {
@@ -96,17 +132,17 @@ func NewReport(t *trace.Trace) Report {
 	if crashes, _ := t.Dir.Crashes(); len(crashes) > 0 {
 		r.Crash, r.LaterCrashes = &crashes[0], crashes[1:]
 	}
-	for id, total := range t.Totals.API {
+	for id, total := range totals.API {
 		if total.Calls > 0 {
 			r.API = append(r.API, APITotal{api.ByID(api.FunctionID(id)).Name, total.Calls, total.Errors, total.Total})
 		}
 	}
 	slices.SortStableFunc(r.API, func(a, b APITotal) int { return cmp.Compare(b.Total, a.Total) })
 	byTime := func(a, b *trace.Group) int { return cmp.Compare(b.Total, a.Total) }
-	for _, g := range slices.SortedStableFunc(slices.Values(t.Totals.Groups), byTime) {
-		if g.Kind == trace.Dispatch {
-			r.Kernels = append(r.Kernels, KernelTotal{g.Name, g.Device, g.Calls, g.Timed, g.Total})
-		} else if g.Kind.IsTransfer() {
+	for _, g := range slices.SortedStableFunc(slices.Values(totals.Groups), byTime) {
+		if g.Kind == trace.Dispatch && g.Calls > 0 {
+			r.Kernels = append(r.Kernels, kernelTotal(g))
+		} else if g.Kind.IsTransfer() && g.Calls > 0 {
 			r.Transfers = append(r.Transfers, TransferTotal{g.Name, g.Calls, g.Timed, g.Bytes, g.Total})
 		}
 	}

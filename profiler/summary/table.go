@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 
@@ -18,16 +19,19 @@ type Table struct {
 	Title   string
 	Columns []Column
 	Rows    []Row
-	// SortedBy is the column by which the rows come, largest first.
+	// SortedBy is the column by which the rows come, largest first, or -1 for an order of their own.
 	SortedBy int
 }
 
 // Column is a column of names, which has no unit, or of numbers.
 type Column struct{ Name, Unit string }
 
+// Plain is the unit of numbers that have none to show.
+const Plain = " "
+
 // Heading returns the name with the unit.
 func (c Column) Heading() string {
-	if c.Unit == "" {
+	if c.Unit == "" || c.Unit == Plain {
 		return c.Name
 	}
 	return c.Name + " (" + c.Unit + ")"
@@ -48,6 +52,9 @@ type Cell struct {
 
 // Sort orders the rows by a column. Ties keep their order.
 func (t *Table) Sort(column int, descending bool) {
+	if column < 0 {
+		return
+	}
 	slices.SortStableFunc(t.Rows, func(a, b Row) int {
 		if descending {
 			a, b = b, a
@@ -60,6 +67,11 @@ func (t *Table) Sort(column int, descending bool) {
 var absent = Cell{"–", math.Inf(-1)}
 
 func text(value string) Cell { return Cell{Text: value} }
+
+// Number returns the cell of a number, with two decimals unless it is whole.
+func Number(value float64) Cell {
+	return Cell{strings.TrimSuffix(units.Decimal(value, 2), ".00"), value}
+}
 
 func count[N int | int64 | uint64](value N) Cell {
 	return Cell{humanize.Comma(int64(value)), float64(value)}

@@ -11,18 +11,18 @@ import (
 	"clscope/profiler/units"
 )
 
-// Tables returns every summary of a trace.
-func Tables(t *trace.Trace) []Table {
-	totals := &t.Totals
+// Tables returns every summary of a trace or a part of one.
+func Tables(totals *trace.Totals) []Table {
 	return []Table{
 		Kernels(totals), transfers(totals), calls(totals), contexts(totals),
 		longest("Longest kernels", "Kernel", totals.LongestKernels), longest("Longest transfers", "Transfer", totals.LongestTransfers),
+		figures(totals),
 	}
 }
 
 // Titles returns the titles of what Tables returns.
 func Titles() (titles []string) {
-	for _, table := range Tables(new(trace.Trace)) {
+	for _, table := range Tables(new(trace.Totals)) {
 		titles = append(titles, table.Title)
 	}
 	return titles
@@ -54,7 +54,7 @@ func isDispatch(kind trace.CommandKind) bool { return kind == trace.Dispatch }
 // groups returns the groups of some kinds, and their time together.
 func groups(totals *trace.Totals, wanted func(trace.CommandKind) bool) (found []*trace.Group, whole int64) {
 	for _, group := range totals.Groups {
-		if wanted(group.Kind) {
+		if wanted(group.Kind) && group.Calls > 0 {
 			found, whole = append(found, group), whole+group.Total
 		}
 	}
@@ -118,4 +118,15 @@ func longest(title, what string, commands []trace.LongCommand) Table {
 		table.Rows = append(table.Rows, Row{Cells: cells, Event: c.ID.Event()})
 	}
 	return sorted(table)
+}
+
+// figures has the counters and occupancy that an imported file gives.
+func figures(totals *trace.Totals) Table {
+	table := Table{Title: "Imported figures", SortedBy: -1, Columns: []Column{{"Kernel", ""}, {"Figure", ""}, {"Dispatches", "count"}, {"Mean", Plain}, {"Min", Plain}, {"Max", Plain}}}
+	for _, g := range totals.Groups {
+		for _, f := range g.Figures {
+			table.Rows = append(table.Rows, groupRow(g, []Cell{text(g.Name), text(f.Name), count(f.Count), Number(f.Sum / float64(f.Count)), Number(f.Min), Number(f.Max)}))
+		}
+	}
+	return table
 }

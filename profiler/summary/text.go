@@ -6,6 +6,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"clscope/profiler/advice"
 	"clscope/profiler/trace"
 )
 
@@ -56,16 +57,10 @@ func (t *Table) Text(maxRows int) string {
 	return Printable(out.String())
 }
 
-// Text returns the full report on a trace.
-func Text(t *trace.Trace) string {
+// TablesText returns the summaries that have rows.
+func TablesText(totals *trace.Totals) string {
 	var out strings.Builder
-	for _, field := range Overview(t) {
-		fmt.Fprintf(&out, "%-18s %s\n", field.Name+":", field.Value)
-	}
-	for _, notice := range Notices(t) {
-		fmt.Fprintf(&out, "\nNote: %s\n", strings.ReplaceAll(notice.String(), "\n", "\n      "))
-	}
-	for _, table := range Tables(t) {
+	for _, table := range Tables(totals) {
 		rows := len(table.Rows)
 		if strings.HasPrefix(table.Title, "Longest") {
 			rows = min(rows, longestPrinted)
@@ -74,6 +69,22 @@ func Text(t *trace.Trace) string {
 			fmt.Fprintf(&out, "\n%s\n%s", table.Title, table.Text(rows))
 		}
 	}
+	return out.String()
+}
+
+// Text returns the full report on a trace. The adviser may be nil.
+func Text(t *trace.Trace, adviser *advice.Adviser) string {
+	var out strings.Builder
+	for _, field := range Overview(t) {
+		fmt.Fprintf(&out, "%-18s %s\n", field.Name+":", field.Value)
+	}
+	for _, notice := range Notices(t) {
+		fmt.Fprintf(&out, "\nNote: %s\n", strings.ReplaceAll(notice.String(), "\n", "\n      "))
+	}
+	if adviser != nil {
+		out.WriteString(adviceText(adviser))
+	}
+	out.WriteString(TablesText(&t.Totals))
 	out.WriteString(checksText(t.Dir))
 	if crashes, _ := t.Dir.Crashes(); len(crashes) > 0 { // Notices tells of a report that cannot be read
 		out.WriteString("\nCrash report\n" + CrashText(t.Manifest, crashes))

@@ -25,7 +25,7 @@ var briefFunctions = func() (takes [256]uint8) {
 // It returns how many it took.
 func (t *Trace) readBriefs(th *Thread, until int64) int {
 	r := &th.reader
-	if !r.cursor.AtEntry() || r.cursor.Time-t.origin != r.now {
+	if t.observer.EveryCall || !r.cursor.AtEntry() || r.cursor.Time-t.origin != r.now {
 		return 0
 	}
 	briefs := r.cursor.Briefs(t.loader.briefs[:], until, &briefFunctions)
@@ -33,14 +33,19 @@ func (t *Trace) readBriefs(th *Thread, until int64) int {
 		return 0
 	}
 	r.now = r.cursor.Time - t.origin
-	first := CallID(t.calls.length)
+	first, busy := t.loader.nextCall, int64(0)
+	t.loader.nextCall += CallID(len(briefs))
 	for start, end := 0, 0; start < len(briefs); start = end {
 		function := briefs[start].Function
 		total := &t.Totals.API[function]
+		busy -= total.Total
 		for ; end < len(briefs) && briefs[end].Function == function; end++ {
 			total.add(int64(briefs[end].Duration), (first + CallID(end)).Event())
 		}
-		total.Calls += int64(end - start)
+		total.Calls, busy = total.Calls+int64(end-start), busy+total.Total
+	}
+	if t.observer.Briefs != nil {
+		t.observer.Briefs(th, Span{briefs[0].Start - t.origin, r.now}, busy)
 	}
 	if t.mode == Indexed {
 		t.indexBriefs(th, briefs, first)

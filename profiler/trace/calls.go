@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"math"
 	"slices"
 	"strings"
 
@@ -22,8 +23,11 @@ type threadReader struct {
 	// Most arguments are set on the same kernel as the one before.
 	kernelHandle, kernelEpoch uint64
 	kernel                    *Kernel
-	// lastMaker is the last call that can have created an object, plus one. Some objects' records follow it.
-	lastMaker uint32
+	// lastMaker is the last call that can have created an object. Some objects' records follow it.
+	lastMaker maker
+	// lastCommand is the last that the thread has enqueued.
+	lastCommand CommandID
+	lastGroup   *Group
 }
 
 func (r *threadReader) advance() bool {
@@ -43,12 +47,17 @@ type frame struct {
 	listed   bool
 	id       CallID
 	start    int64
+	end      int64 // of a poll
 	command  CommandID
 	kernel   uint64 // of a call that sets an argument
 	argument uint64
 	call     stream.Call // decoded only where the role needs it
 	build    *Build
+	// An imported file states what a transfer moved.
+	bytes    uint64
+	hasBytes bool
 	counted  *Object // whose references the call changes
+	dropped  Object  // whose last reference it gives up
 }
 
 // role says what the loader needs from a call beyond its times.
@@ -62,6 +71,7 @@ const (
 	releases
 	enqueues
 	makesObjects
+	observed // only observers need its arguments
 )
 
 var roles = func() (roles [api.FunctionLimit]role) {
@@ -79,6 +89,8 @@ var roles = func() (roles [api.FunctionLimit]role) {
 			roles[f.ID] = enqueues
 		case f.ShapesObjects(), f.Name == "clGetPlatformIDs", f.Name == "clGetDeviceIDs":
 			roles[f.ID] = makesObjects
+		case allocates(f), frees(f), f.Name == "clFinish", f.Name == "clWaitForEvents", f.Deprecation().Since != 0:
+			roles[f.ID] = observed
 		}
 	}
 	return roles
@@ -142,9 +154,11 @@ func (t *Trace) enter(th *Thread, fields *stream.Fields, listed bool) {
 	f.function, f.role, f.listed, f.start = function, roles[function.ID], listed, r.now
 	if listed {
 		t.Totals.API[function.ID].Calls++
-		if t.mode == Indexed {
-			f.id = CallID(t.calls.add(pack(r.now, function.ID, t.place(r))))
-		}
+		f.id = t.addCall(pack(r.now, function.ID, t.place(r)))
+	}
+	if t.observer.EveryCall && f.role < enqueues {
+		all := *fields
+		f.call.ReadEntry(function, &all)
 	}
 	switch f.role {
 	case plain, polling:
@@ -154,19 +168,29 @@ func (t *Trace) enter(th *Thread, fields *stream.Fields, listed bool) {
 		}
 	case retains, releases:
 		// By the time that a release returns, another thread may have been given the same handle.
-		if f.counted = nil; t.mode == Indexed {
-			f.counted = th.Process.own(fields.ArgumentPointer())
-			f.count(1)
+		f.counted, f.dropped = th.Process.own(fields.ArgumentPointer()), Object{}
+		if f.count(1); f.role == releases && f.counted != nil && f.counted.References == 0 {
+			f.dropped = *f.counted
 		}
 	case enqueues:
 		f.call.ReadEntry(function, fields)
-		if listed && t.mode == Indexed {
-			f.command = CommandID(t.commands.add(Command{Call: f.id}))
+		if listed {
+			f.command, t.loader.nextCommand = t.loader.nextCommand, t.loader.nextCommand+1
 		}
-	case makesObjects:
+		if listed && t.mode == Indexed {
+			t.commands.add(Command{Call: f.id})
+		}
+	case makesObjects, observed:
 		f.call.ReadEntry(function, fields)
 		f.build = nil
 	}
+}
+
+func (t *Trace) addCall(call packedCall) CallID {
+	if t.loader.nextCall++; t.mode == Indexed {
+		t.calls.add(call)
+	}
+	return t.loader.nextCall - 1
 }
 
 func (t *Trace) leave(th *Thread, fields *stream.Fields) {
@@ -178,30 +202,57 @@ func (t *Trace) leave(th *Thread, fields *stream.Fields) {
 	f := &r.frames[depth]
 	r.frames = r.frames[:depth]
 	var status int32
-	if f.role >= enqueues {
+	switch {
+	case f.role >= enqueues:
 		f.call.ReadLeave(fields)
-		if status, r.lastMaker = f.call.Status, 0; f.listed {
-			r.lastMaker = uint32(f.id) + 1
+		if f.hasBytes = fields.More(); f.hasBytes {
+			f.bytes = fields.Number()
+		}
+		status, r.lastMaker = f.call.Status, maker{function: uint8(f.function.ID), thread: uint16(min(r.number, math.MaxUint16))}
+		if f.listed {
+			r.lastMaker.call = uint32(f.id) + 1
 		}
 		t.loader.maker = r.lastMaker
-	} else {
+	case t.observer.EveryCall:
+		f.call.ReadLeave(fields)
+		status = f.call.Status
+	default:
 		status = fields.Status()
 	}
 	if f.listed {
 		t.countCall(th, f, depth, status)
 	}
+	t.loader.returned = Return{Thread: th, ID: f.id, Span: Span{f.start, r.now}, Function: f.function, Status: status}
+	t.follow(th, f, status)
+	if f.listed && t.observer.Returned != nil {
+		if f.role >= enqueues || t.observer.EveryCall {
+			t.loader.returned.Call = &f.call
+		}
+		t.observer.Returned(&t.loader.returned)
+	}
+}
+
+// follow applies what a call that has returned did to objects and commands.
+func (t *Trace) follow(th *Thread, f *frame, status int32) {
+	r := &th.reader
 	switch {
 	case f.role == makesObjects:
 		t.addObjects(th.Process, f, r.now)
 	case status != 0 && (f.role == retains || f.role == releases):
 		f.count(-1)
 	case status != 0 || !f.listed:
+	case f.role == releases:
+		t.drop(th.Process, f.dropped, r.now)
+	case f.role == observed:
+		t.followAllocations(th.Process, &f.call, r.now)
 	case f.role == setsArgument && t.mode == Indexed:
 		t.setArgument(th, f.kernel, f.argument, f.id)
 	case f.role == enqueues:
 		t.addCommand(th.Process, f, r.now)
+		t.followAllocations(th.Process, &f.call, r.now)
+		r.lastCommand, r.lastGroup = f.command, t.GroupOf(&t.loader.enqueued)
 	case f.role == polling:
-		r.lastPoll = frame{function: f.function, id: f.id, start: f.start}
+		r.lastPoll = frame{function: f.function, id: f.id, start: f.start, end: r.now}
 	}
 }
 
@@ -229,8 +280,13 @@ func (t *Trace) addPolls(th *Thread, run PollRun, end int64) {
 		return
 	}
 	total := &t.Totals.API[first.function.ID]
-	total.Calls, total.Timed, total.Total = total.Calls+run.Count, total.Timed+run.Count, total.Total+run.Total
-	total.Min, total.Max = min(total.Min, run.Total/run.Count), max(total.Max, run.Total/run.Count)
+	if imported := t.Manifest.Imported; imported == nil || !imported.RunsCountOnce {
+		total.Calls += run.Count
+		total.addAlike(run)
+	}
+	if t.observer.Polled != nil {
+		t.observer.Polled(th, first.id, PollRun{run.Count + 1, run.Total + first.end - first.start}, Span{first.start, end})
+	}
 	if t.mode == TotalsOnly {
 		return
 	}
@@ -258,7 +314,7 @@ func (t *Trace) finishPolls(th *Thread) {
 		f := frame{function: first.function, listed: true, start: max(end, min(t.Relative(chunk.PollEntered), maxTime/2))}
 		if end = f.start; t.mode == Indexed {
 			place := t.calls.at(uint32(first.id)).place()
-			f.id = CallID(t.calls.add(pack(f.start, f.function.ID, place)))
+			f.id = t.addCall(pack(f.start, f.function.ID, place))
 		}
 		t.Totals.API[f.function.ID].Calls++
 		r.frames = append(r.frames, f)
@@ -267,6 +323,12 @@ func (t *Trace) finishPolls(th *Thread) {
 }
 
 func (t *Trace) beginRange(th *Thread, name []byte) {
+	if t.observer.RangeBegun != nil {
+		t.observer.RangeBegun(th, name, th.reader.now)
+	}
+	if t.mode == TotalsOnly {
+		return
+	}
 	id, known := t.loader.nameIDs[string(name)]
 	if !known {
 		id = uint32(len(t.names))
@@ -278,6 +340,9 @@ func (t *Trace) beginRange(th *Thread, name []byte) {
 }
 
 func (t *Trace) endRange(th *Thread) {
+	if t.observer.RangeEnded != nil {
+		t.observer.RangeEnded(th, th.reader.now)
+	}
 	depth := len(th.OpenRanges) - 1
 	if depth < 0 {
 		return

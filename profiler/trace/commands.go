@@ -87,8 +87,10 @@ type Command struct {
 
 type pendingCommand struct {
 	Command
-	id   CommandID
-	call Span
+	id       CommandID
+	call     Span
+	thread   *Thread
+	function *api.Function
 }
 
 // wait says that one command has another's event in its wait list.
@@ -145,13 +147,17 @@ func (t *Trace) addCommand(p *Process, f *frame, now int64) {
 		group = t.Totals.group(Dispatch, name, queue.Device.Name)
 	} else {
 		group, c.Bytes = t.Totals.group(kind, kind.String(), ""), t.bytesMoved(p, call, kind)
+		if f.hasBytes && kind.IsTransfer() {
+			c.Bytes = f.bytes
+		}
 	}
 	c.group = group.Index
 	for _, work := range workOf(group, queue) {
 		work.Calls, work.Bytes = work.Calls+1, work.Bytes+c.Bytes
 	}
 	t.Totals.Commands[Pending]++
-	p.pending[call.Command] = pendingCommand{c, f.command, Span{f.start, now}}
+	p.pending[call.Command] = pendingCommand{c, f.command, Span{f.start, now}, t.loader.returned.Thread, f.function}
+	t.loader.enqueued, t.loader.returned.Command, t.loader.returned.CommandID = c, &t.loader.enqueued, f.command
 	if t.mode == Indexed {
 		*t.Command(f.command) = c
 		for _, handle := range p.words(call.Pointee("event_wait_list")) {
@@ -159,10 +165,16 @@ func (t *Trace) addCommand(p *Process, f *frame, now int64) {
 				t.waits.add(wait{f.command, CommandID(awaited.Index)})
 			}
 		}
-		for _, handle := range p.words(call.Pointee("event")) {
-			t.bind(p, handle, EventObject, now)
-			t.objects.events.add(f.command.Event())
-		}
+	}
+	if handle := p.Word(call.Pointee("event")); handle != 0 {
+		t.bind(p, handle, EventObject, now)
+		t.addEvent(f.command.Event())
+	}
+}
+
+func (t *Trace) addEvent(command Event) {
+	if t.mode == Indexed {
+		t.objects.events.add(command)
 	}
 }
 
@@ -234,10 +246,10 @@ func (t *Trace) addTimes(p *Process, fields *stream.Fields, now, place int64) {
 		c.State = Aborted
 	case times.Status != 0:
 		c.State = Unavailable
-	case !plausible(times.Stamps, now-pending.call.Start):
+	case t.Manifest.Imported != nil && !t.onHostClock(times.Stamps), t.Manifest.Imported == nil && !plausible(times.Stamps, now-pending.call.Start):
 		c.State = Suspect
 	default:
-		host := queue.Device.clock.toHost(times.Stamps, pending.call, now)
+		host := t.hostTimes(queue.Device, times.Stamps, pending.call, now)
 		c.State, c.Queued, c.Submitted, c.Span = Timed, host[0], host[1], Span{host[2], host[3]}
 		t.End = max(t.End, c.End)
 		t.Totals.addTimed(t.GroupOf(c), queue, c, pending.id)
@@ -247,7 +259,42 @@ func (t *Trace) addTimes(p *Process, fields *stream.Fields, now, place int64) {
 	t.settle(pending)
 }
 
+func (t *Trace) onHostClock(stamps [4]uint64) bool {
+	return stamps[2] >= uint64(t.origin) && stamps[3] >= stamps[2] && stamps[3]-uint64(t.origin) <= maxTime/2
+}
+
+func (t *Trace) hostTimes(device *Device, stamps [4]uint64, call Span, now int64) (host [4]int64) {
+	if t.Manifest.Imported == nil {
+		return device.clock.toHost(stamps, call, now)
+	}
+	for i, stamp := range stamps {
+		host[i] = t.Relative(int64(min(stamp, stamps[3])))
+	}
+	return host
+}
+
+// EarliestStart returns a time before which no command that has yet to end can have started.
+func (t *Trace) EarliestStart(now int64) int64 {
+	for _, p := range t.Processes {
+		for _, pending := range p.pending {
+			now = min(now, pending.call.Start)
+		}
+	}
+	for _, th := range t.loader.threads {
+		for i := range th.reader.frames {
+			if f := &th.reader.frames[i]; f.role == enqueues {
+				now = min(now, f.start)
+			}
+		}
+	}
+	return now
+}
+
 func (t *Trace) settle(pending pendingCommand) {
+	if t.observer.Ended != nil {
+		t.loader.ended = Ended{pending.Command, pending.id, pending.thread, pending.function, pending.call}
+		t.observer.Ended(&t.loader.ended)
+	}
 	if t.mode == TotalsOnly {
 		return
 	}

@@ -18,7 +18,7 @@ func (t *Trace) applyFact(th *Thread, fields *stream.Fields) {
 	case stream.Kernel:
 		t.addKernel(p, fields, r.now)
 	case stream.Image:
-		t.describeImage(p, fields.Number(), fields.Number())
+		t.describeImage(p, fields.Number(), fields.Number(), r.now)
 	case stream.Source:
 		if program := t.programAt(p, fields.Number()); program != nil {
 			program.Source = session.TextID(fields.Number())
@@ -31,11 +31,11 @@ func (t *Trace) applyFact(th *Thread, fields *stream.Fields) {
 			build.addLog(BuildLog{fields.Status(), session.TextID(fields.Number()), string(fields.Bytes())})
 		}
 	case stream.RangeBegin:
-		if t.mode == Indexed {
-			t.beginRange(th, fields.Bytes())
-		}
+		t.beginRange(th, fields.Bytes())
 	case stream.RangeEnd:
 		t.endRange(th)
+	case stream.Figures:
+		t.addFigures(th, fields)
 	case stream.Site:
 		if t.mode == Indexed {
 			t.sites.add(site{r.now, t.place(r), r.number})

@@ -17,13 +17,14 @@ import (
 type InFlight struct {
 	Thread   *Thread
 	Function string
+	Start    int64
 }
 
 // InFlight returns the calls that have not returned.
 func (t *Trace) InFlight() (calls []InFlight) {
 	for _, th := range t.loader.threads {
 		for _, f := range th.reader.frames {
-			calls = append(calls, InFlight{th, f.function.Name})
+			calls = append(calls, InFlight{th, f.function.Name, f.start})
 		}
 	}
 	return calls
@@ -47,7 +48,7 @@ func (t *Trace) Notices() []session.Notice {
 	if t.Totals.Commands[Suspect] > 0 {
 		add("They are counted, but left out of the times. A newer driver may report true ones.", "The driver gave impossible times for %s.", count(Suspect))
 	}
-	if t.Totals.Commands[Unavailable] > 0 {
+	if t.Totals.Commands[Unavailable] > 0 && t.Manifest.Imported == nil {
 		add("They are counted, but left out of the times.", "The driver gave no times for %s.", count(Unavailable))
 	}
 	if t.Totals.Commands[Aborted] > 0 {
@@ -56,7 +57,7 @@ func (t *Trace) Notices() []session.Notice {
 	if !t.Complete {
 		return notices
 	}
-	if t.Totals.Calls() == 0 && len(notices)+len(t.Manifest.Notices) == 0 && !t.Dir.HasCrash() && !t.Manifest.OfCapture {
+	if t.Totals.Calls() == 0 && len(notices)+len(t.Manifest.Notices) == 0 && !t.Dir.HasCrash() && !t.Manifest.OfCapture && t.Manifest.Imported == nil {
 		notices = append(notices, t.noCalls())
 	}
 	if t.Totals.Commands[Pending] > 0 {
@@ -69,7 +70,7 @@ func (t *Trace) Notices() []session.Notice {
 		}
 		add("", "The trace ends with %s in flight: %s.", english.Plural(len(calls), "call", ""), strings.Join(names, ", "))
 	}
-	if t.loader.manifestErr == nil && t.Manifest.Exit == nil {
+	if t.loader.manifestErr == nil && t.Manifest.Exit == nil && t.Manifest.Imported == nil {
 		add("Every call that was recorded is here.", "clscope was killed before the program ended, so the exit status is unknown.")
 	}
 	return notices
@@ -127,4 +128,20 @@ func (t *Trace) damageNotices() (notices []session.Notice) {
 		}
 	}
 	return notices
+}
+
+// IsDamaged reports whether records are known to be lost.
+func (t *Trace) IsDamaged() bool {
+	return len(t.damageNotices()) > 0 || slices.ContainsFunc(t.Processes, func(p *Process) bool { return p.file.StopErrno != 0 || p.file.Flags != 0 })
+}
+
+// IsWhole reports whether the program came to an end of its own, and was recorded without a gap.
+func (t *Trace) IsWhole() bool {
+	m := t.Manifest
+	if !t.Complete || len(m.Gaps) > 0 || len(t.InFlight()) > 0 || t.Dir.HasCrash() || t.IsDamaged() {
+		return false
+	} else if m.Imported != nil {
+		return !m.Imported.Cut
+	}
+	return m.Exit != nil && m.Exit.Signal == "" && !m.Exit.Stopped && !m.Exit.Detached
 }

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"encoding/binary"
 	"fmt"
 	"math"
 	"sort"
@@ -46,10 +47,30 @@ func (k ObjectKind) String() string { return objectKindNames[k] }
 type Object struct {
 	since int64
 	Kind  ObjectKind
-	Index uint32 // among the session's objects of its kind
+	// The fields of its maker lie apart, where they take no room.
+	function uint8
+	thread   uint16
+	Index    uint32 // among the session's objects of its kind
 	// References counts the program's own: one from the creation, and its retains less its releases.
 	References int32
 	maker      uint32 // the call that created it, plus one
+}
+
+// maker is a call that has created an object.
+type maker struct {
+	call     uint32 // plus one
+	thread   uint16
+	function uint8
+}
+
+func (t *Trace) newObject(kind ObjectKind, index uint32, now int64) Object {
+	m := t.loader.maker
+	return Object{now, kind, m.function, m.thread, index, 1, m.call}
+}
+
+// Creation says which function created an object, on which thread, and when it returned.
+func (t *Trace) Creation(o Object) (function *api.Function, thread *Thread, time int64) {
+	return api.ByID(api.FunctionID(o.function)), t.loader.threads[o.thread], o.since
 }
 
 // Maker returns the call that created the object, or the zero Event.
@@ -74,15 +95,29 @@ type memory struct {
 	size    uint64 // in pixels until an image's pixel size is known
 	pixel   uint32
 	context int32 // index, or -1
+	parent  int32 // the memory that it is a view of, or -1
+	// holds counts the program's hold on it, and that of each view.
+	holds int32
 }
 
 // Device is a device on which a process has a queue.
 type Device struct {
 	Name, Platform, Version, Driver string
-	Queues                          []*Queue
-	Process                         *Process
-	clock                           deviceClock
+	Limits
+	Queues  []*Queue
+	Process *Process
+	handle  uint64
+	clock   deviceClock
 }
+
+// Limits are what a driver says of a device. Each is zero where it is not known.
+type Limits struct {
+	PlatformVersion                                       string
+	Type, ComputeUnits, GroupSize, LocalBytes, FloatLanes uint64
+}
+
+// IsCPU reports whether the device is a processor like the host's.
+func (l Limits) IsCPU() bool { return l.Type&uint64(api.Value("CL_DEVICE_TYPE_CPU")) != 0 }
 
 // Queue is a command queue.
 type Queue struct {
@@ -90,6 +125,8 @@ type Queue struct {
 	Device     *Device
 	Context    *Context
 	OutOfOrder bool
+	// The handles are those that the program had.
+	Handle, ContextHandle uint64
 	// Lanes hold the timed commands; an out-of-order queue has as many as it ran at once.
 	// Untimed holds the rest, at the times of their enqueue calls.
 	Lanes, Untimed []*Track
@@ -109,7 +146,7 @@ type Context struct {
 }
 
 func (t *Trace) bind(p *Process, handle uint64, kind ObjectKind, now int64) Object {
-	object := Object{now, kind, t.objects.counts[kind], 1, t.loader.maker}
+	object := t.newObject(kind, t.objects.counts[kind], now)
 	t.objects.counts[kind]++
 	history := p.handles[handle]
 	if t.mode == TotalsOnly {
@@ -172,7 +209,7 @@ func (t *Trace) ObjectName(o Object) string {
 
 // CommandOfEvent returns the command that an event object stands for, or the zero Event.
 func (t *Trace) CommandOfEvent(o Object) Event {
-	if o.Kind != EventObject {
+	if o.Kind != EventObject || t.mode == TotalsOnly {
 		return Event{}
 	}
 	return *t.objects.events.at(o.Index)
@@ -189,14 +226,15 @@ func (t *Trace) addObjects(p *Process, f *frame, now int64) {
 	case ContextObject:
 		t.addContext(p)
 	case MemoryObject:
-		t.addMemory(p, call)
+		t.addMemory(p, call, now)
 	case ProgramObject:
 		t.addProgram(p, f)
 	case EventObject:
-		t.objects.events.add(Event{})
+		t.addEvent(Event{})
 	default:
 	}
 	if f.build != nil {
+		t.loader.returned.Build = f.build
 		f.build.Returned, f.build.Status, f.build.End = true, call.Status, now
 	}
 	for i, param := range call.Function.Params {
@@ -213,12 +251,34 @@ func (t *Trace) addObjects(p *Process, f *frame, now int64) {
 
 func (p *Process) words(data []byte) []uint64 { return api.Numbers(data, int(p.file.WordSize)) }
 
+// Word returns the first pointer or size in a call's memory, or 0.
+func (p *Process) Word(data []byte) uint64 {
+	var word [8]byte
+	copy(word[:p.file.WordSize], data)
+	return binary.LittleEndian.Uint64(word[:])
+}
+
+// Sizes returns the sizes of up to three dimensions in a call's memory. Those that are not there are 0.
+func (p *Process) Sizes(data []byte) (sizes [3]uint64) {
+	for i := range sizes {
+		sizes[i] = p.Word(data[min(len(data), i*int(p.file.WordSize)):])
+	}
+	return sizes
+}
+
 func (t *Trace) addContext(p *Process) {
 	t.Totals.Contexts = append(t.Totals.Contexts, &Context{Number: len(t.Totals.Contexts) + 1, Process: p})
 }
 
-func (t *Trace) addMemory(p *Process, call *stream.Call) {
-	m := memory{size: call.Value("size"), context: -1}
+func (t *Trace) addMemory(p *Process, call *stream.Call, now int64) {
+	m, viewed := memory{size: call.Value("size"), context: -1, parent: -1, holds: 1}, call.Value("buffer")
+	if description := p.words(call.Pointee("image_desc")); len(description) > 0 {
+		viewed = description[len(description)-1]
+	}
+	if index, ok := p.latest(viewed, MemoryObject); ok && index < t.objects.memory.length {
+		m.parent = int32(index)
+		t.objects.memory.at(index).holds++
+	}
 	if region := p.words(call.Pointee("buffer_create_info")); len(region) == 2 {
 		m.size = region[1]
 	} else if call.Function.Index("image_format") >= 0 {
@@ -229,7 +289,9 @@ func (t *Trace) addMemory(p *Process, call *stream.Call) {
 		context := t.Totals.Contexts[index]
 		m.context, context.Buffers, context.BufferBytes = int32(index), context.Buffers+1, context.BufferBytes+call.Value("size")
 	}
-	t.objects.memory.add(m)
+	if t.objects.memory.add(m); m.parent < 0 {
+		t.changeMemory(p, int64(call.Value("size")), now)
+	}
 }
 
 // imagePixels takes only the sizes that count for the image's type; the others may hold anything.
@@ -254,20 +316,26 @@ func (t *Trace) memoryAt(p *Process, handle uint64) *memory {
 	if index, ok := p.latest(handle, MemoryObject); ok {
 		return t.objects.memory.at(index)
 	}
-	return &memory{context: -1}
+	return &memory{context: -1, parent: -1}
 }
 
-func (t *Trace) describeImage(p *Process, handle, pixel uint64) {
+func (t *Trace) describeImage(p *Process, handle, pixel uint64, now int64) {
 	m := t.memoryAt(p, handle)
 	m.pixel, m.size = uint32(pixel), m.size*pixel
 	if m.context >= 0 {
 		t.Totals.Contexts[m.context].BufferBytes += m.size
+	}
+	if m.parent < 0 {
+		t.changeMemory(p, int64(m.size), now)
 	}
 }
 
 func (t *Trace) describeQueue(p *Process, fields *stream.Fields, now int64) {
 	handle, context, deviceHandle, outOfOrder := fields.Number(), fields.Number(), fields.Number(), fields.Number() != 0
 	device := Device{Platform: string(fields.Bytes()), Name: string(fields.Bytes()), Version: string(fields.Bytes()), Driver: string(fields.Bytes())}
+	if device.handle = deviceHandle; fields.More() {
+		device.Limits = Limits{string(fields.Bytes()), fields.Number(), fields.Number(), fields.Number(), fields.Number(), fields.Number()}
+	}
 	t.addQueue(p, handle, context, t.deviceAt(p, deviceHandle, device), now).OutOfOrder = outOfOrder
 }
 
@@ -282,10 +350,13 @@ func (t *Trace) deviceAt(p *Process, handle uint64, description Device) *Device 
 func (t *Trace) addQueue(p *Process, handle, contextHandle uint64, device *Device, now int64) *Queue {
 	index, ok := p.latest(contextHandle, ContextObject)
 	if !ok {
-		index = t.bind(p, contextHandle, ContextObject, now).Index
+		// The call at hand did not create it.
+		queueMaker := t.loader.maker
+		t.loader.maker.call = 0
+		index, t.loader.maker = t.bind(p, contextHandle, ContextObject, now).Index, queueMaker
 		t.addContext(p)
 	}
-	q := &Queue{Number: int(t.bind(p, handle, QueueObject, now).Index) + 1, Device: device, Context: t.Totals.Contexts[index]}
+	q := &Queue{Number: int(t.bind(p, handle, QueueObject, now).Index) + 1, Device: device, Context: t.Totals.Contexts[index], Handle: handle, ContextHandle: contextHandle}
 	t.objects.queues, device.Queues, q.Context.Queues = append(t.objects.queues, q), append(device.Queues, q), append(q.Context.Queues, q)
 	return q
 }
@@ -300,7 +371,7 @@ func (t *Trace) queueAt(p *Process, handle uint64, now int64) *Queue {
 	if q.Device.Process == p {
 		return q
 	}
-	device := Device{Name: q.Device.Name, Platform: q.Device.Platform, Version: q.Device.Version, Driver: q.Device.Driver}
+	device := Device{Name: q.Device.Name, Platform: q.Device.Platform, Version: q.Device.Version, Driver: q.Device.Driver, Limits: q.Device.Limits, handle: q.Device.handle}
 	own := t.addQueue(p, handle, math.MaxUint64, t.deviceAt(p, math.MaxUint64-uint64(index), device), now)
 	own.OutOfOrder = q.OutOfOrder
 	return own

@@ -49,8 +49,24 @@ type Kernel struct {
 	Program   *Program // nil if its creation is not in the trace
 	Arguments int
 
+	limits  []KernelLimits
 	values  []argumentValue
 	changes []argumentChange // what each dispatch found changed, in order
+}
+
+// KernelLimits are what a driver says of a kernel on a device.
+type KernelLimits struct {
+	device                                        uint64
+	GroupSize, Multiple, LocalBytes, PrivateBytes uint64
+}
+
+// LimitsOn returns the kernel's limits on a device, which are zero if they are not known. The kernel may be nil.
+func (k *Kernel) LimitsOn(device *Device) KernelLimits {
+	if k == nil || len(k.limits) == 0 {
+		return KernelLimits{}
+	}
+	// A sub-device is not among its program's devices.
+	return k.limits[max(0, slices.IndexFunc(k.limits, func(l KernelLimits) bool { return l.device == device.handle }))]
 }
 
 type argumentValue struct {
@@ -117,7 +133,13 @@ func (t *Trace) addKernel(p *Process, fields *stream.Fields, now int64) {
 	original, _ := t.kernelAt(p, fields.Number())
 	k.Arguments = int(min(fields.Number(), maxArguments))
 	k.Name = t.Totals.intern(fields.Bytes())
+	for fields.More() {
+		k.limits = append(k.limits, KernelLimits{fields.Number(), fields.Number(), fields.Number(), fields.Number(), fields.Number()})
+	}
 	if original != nil {
+		if k.limits = original.limits; t.observer.Cloned != nil {
+			t.observer.Cloned(original, k)
+		}
 		for _, value := range original.values {
 			k.values = append(k.values, argumentValue{current: value.current})
 		}

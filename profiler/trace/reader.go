@@ -97,6 +97,9 @@ func (r *Reader) DeviceTimes(command *Command) (DeviceTimes, error) {
 type Frame struct {
 	Module  Module // zero if the address lies in none
 	Address uint64 // as in the module's file
+	// An imported file names the caller instead. Each of these may be empty.
+	Function, File string
+	Line           int
 }
 
 // Stack returns the host stack of a call, innermost first, or nil if call sites were not recorded.
@@ -115,7 +118,11 @@ func (r *Reader) Stack(id CallID) []Frame {
 		}
 		var frames []Frame
 		for fields := c.Fields(); fields.More(); {
-			frames = append(frames, thread.Process.frameAt(fields.Number()))
+			if address := fields.Number(); address != 0 || t.Manifest.Imported == nil {
+				frames = append(frames, thread.Process.frameAt(address))
+			} else if named := (Frame{Function: string(fields.Bytes()), File: string(fields.Bytes()), Line: int(fields.Number())}); named != (Frame{}) {
+				frames = append(frames, named)
+			}
 		}
 		return frames
 	}
@@ -125,7 +132,7 @@ func (r *Reader) Stack(id CallID) []Frame {
 func (p *Process) frameAt(address uint64) Frame {
 	for _, m := range slices.Backward(p.Modules) {
 		if address >= m.Low && address < m.High {
-			return Frame{m, address - m.Bias}
+			return Frame{Module: m, Address: address - m.Bias}
 		}
 	}
 	return Frame{Address: address}

@@ -32,7 +32,13 @@ type loader struct {
 	briefs      [briefBatch]stream.Brief
 	nameIDs     map[string]uint32
 	staleQueues []*Queue
-	maker       uint32 // for the objects that the record at hand creates
+	nextCall    CallID
+	nextCommand CommandID
+	// What observers are shown.
+	returned Return
+	enqueued Command
+	ended    Ended
+	maker    maker // for the objects that the record at hand creates
 }
 
 func (l *loader) init() {
@@ -132,7 +138,7 @@ func (t *Trace) openStreams() error {
 		delete(t.loader.unreadable, name)
 		p := &Process{
 			Name: filepath.Base(file.Arguments()[0]), file: file, handles: map[uint64][]Object{},
-			devices: map[uint64]*Device{}, pending: map[uint64]pendingCommand{}, mappings: map[uint64]uint64{},
+			devices: map[uint64]*Device{}, pending: map[uint64]pendingCommand{}, mappings: map[uint64]uint64{}, allocations: map[uint64]Allocation{},
 		}
 		t.loader.files[name], t.Processes = p, append(t.Processes, p)
 	}
@@ -212,6 +218,12 @@ func (t *Trace) finish() {
 		t.finishCommands(p)
 	}
 	t.extendOpenEvents(t.Manifest.EndClock)
+	if imported := t.Manifest.Imported; imported != nil && imported.NoCalls {
+		clear(t.Totals.API[:])
+	}
+	if t.observer.Finished != nil {
+		t.observer.Finished()
+	}
 }
 
 // extendOpenEvents lets the trace last until then if a call or range is open, so that a hang shows its length.

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"math"
 	"slices"
 	"sort"
 
@@ -20,7 +21,10 @@ type Totals struct {
 	LongestKernels, LongestTransfers []LongCommand
 	// NoPlatform is set if the loader told the program that there is no platform.
 	NoPlatform bool
+	// PeakMemory is the most bytes that buffers, images and shared allocations held at once.
+	PeakMemory int64
 
+	held   int64
 	groups map[groupKey]*Group
 	last   *Group
 	names  map[string]string
@@ -28,20 +32,38 @@ type Totals struct {
 
 // Durations sums up the lengths of some events.
 type Durations struct {
-	Timed           int64 // how many have a length
+	Timed int64 // how many have a length
+	// Min passes over lengths of 0, which only say that the clock is too coarse.
 	Total, Min, Max int64
 	Longest         Event // only in an indexed trace
+	squares         float64
 }
 
 func (d *Durations) add(duration int64, e Event) {
 	if d.Timed == 0 || duration > d.Max {
 		d.Max, d.Longest = duration, e
 	}
-	if d.Timed == 0 || duration < d.Min {
+	if uint64(duration-1) < uint64(d.Min-1) {
 		d.Min = duration
 	}
 	d.Timed++
 	d.Total += duration
+	d.squares += float64(duration) * float64(duration)
+}
+
+// addAlike adds polls of which only the mean length is known.
+func (d *Durations) addAlike(run PollRun) {
+	mean := run.Total / run.Count
+	d.Timed, d.Total, d.squares = d.Timed+run.Count, d.Total+run.Total, d.squares+float64(mean)*float64(run.Total)
+	d.Min, d.Max = min(d.Min, mean), max(d.Max, mean)
+}
+
+// Deviation returns the standard deviation of the lengths, taken as a sample. It is 0 for fewer than two.
+func (d Durations) Deviation() float64 {
+	if d.Timed < 2 {
+		return 0
+	}
+	return math.Sqrt(max(0, d.squares-float64(d.Total)*float64(d.Total)/float64(d.Timed)) / float64(d.Timed-1))
 }
 
 // FunctionTotal sums up the calls of one function. Calls in flight are counted but not timed.
@@ -61,7 +83,10 @@ type Work struct {
 type Group struct {
 	groupKey
 	Work
-	Index uint32 // among the groups
+	Index     uint32 // among the groups
+	Histogram Histogram
+	// Figures sum up what an imported file says of the commands.
+	Figures []FigureTotal
 }
 
 type groupKey struct {
@@ -118,6 +143,11 @@ func (t *Totals) addTimed(group *Group, queue *Queue, c *Command, id CommandID) 
 		work.add(c.Duration(), id.Event())
 		work.TimedBytes += c.Bytes
 	}
+	group.Histogram.add(c.Duration())
+	t.addLong(group, queue, c, id)
+}
+
+func (t *Totals) addLong(group *Group, queue *Queue, c *Command, id CommandID) {
 	list := &t.LongestKernels
 	if group.Kind.IsTransfer() {
 		list = &t.LongestTransfers

@@ -53,7 +53,9 @@ type Trace struct {
 	sites    column[site]
 	chunks   []placedChunk
 	objects  objects
+	figures  column[figuresPlace]
 	loader   loader
+	observer Observer
 }
 
 // Process is one process image: an exec starts another.
@@ -62,14 +64,18 @@ type Process struct {
 	Threads []*Thread
 	Devices []*Device
 	Modules []Module
+	// Memory is what its buffers, images and shared allocations hold over time, in an indexed trace.
+	Memory Curve
 
-	file     *stream.File
-	started  int64
-	parent   *Process // whose objects it inherited by fork
-	handles  map[uint64][]Object
-	devices  map[uint64]*Device
-	pending  map[uint64]pendingCommand // by the agent's number
-	mappings map[uint64]uint64         // sizes of mapped regions, by address
+	file        *stream.File
+	started     int64
+	parent      *Process // whose objects it inherited by fork
+	handles     map[uint64][]Object
+	devices     map[uint64]*Device
+	pending     map[uint64]pendingCommand // by the agent's number
+	mappings    map[uint64]uint64         // sizes of mapped regions, by address
+	allocations map[uint64]Allocation     // by address
+	held        int64                     // bytes of device memory
 }
 
 // Header returns what the process's stream says of it.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 )
 
 // Unit is a unit of time.
@@ -37,8 +38,11 @@ func (u Unit) Number(nanoseconds int64, decimals int) string {
 	return Decimal(float64(nanoseconds)/float64(u.Nanoseconds), decimals)
 }
 
-// Decimal writes a number that is not negative, with its thousands grouped.
+// Decimal writes a number with its thousands grouped.
 func Decimal(value float64, decimals int) string {
+	if value < 0 {
+		return "-" + Decimal(-value, decimals)
+	}
 	text := strconv.FormatFloat(value, 'f', decimals, 64)
 	whole, _, _ := strings.Cut(text, ".")
 	number, err := strconv.ParseInt(whole, 10, 64)
@@ -65,4 +69,12 @@ func Time(nanoseconds int64) string { return Millisecond.Number(nanoseconds, 6) 
 // GigabytesPerSecond returns a bandwidth.
 func GigabytesPerSecond(bytes uint64, nanoseconds int64) float64 {
 	return float64(bytes) / float64(max(nanoseconds, 1))
+}
+
+// Bytes writes a size to about three digits, such as "4.0 MiB".
+func Bytes(count uint64) string { return humanize.IBytes(count) }
+
+// Plural writes a count with its noun.
+func Plural(count int64, one, many string) string {
+	return humanize.Comma(count) + " " + english.PluralWord(int(count), one, many)
 }

@@ -8,7 +8,7 @@
 #include "memory.h"
 #include "texts.h"
 
-enum { MAX_NAME = 1024, MAX_OPTIONS = 1 << 20 };
+enum { MAX_NAME = 1024, MAX_OPTIONS = 1 << 20, MAX_DEVICES = 64 };
 
 struct build {
     struct build *next;
@@ -26,6 +26,23 @@ void objects_record_image(void *image) {
     record_commit(put_number(put_pointer(at, image), pixel), time);
 }
 
+// Local memory is asked for before any argument is set, so it is what the kernel itself declares.
+static uint8_t *put_kernel_limits(uint8_t *at, cl_kernel kernel, cl_program program) {
+    cl_device_id devices[MAX_DEVICES];
+    size_t size = 0;
+    if (!program || DRIVER(clGetProgramInfo)(program, CL_PROGRAM_DEVICES, sizeof devices, devices, &size) != CL_SUCCESS) return at;
+    for (size_t i = 0; i < size / sizeof(cl_device_id) && i < MAX_DEVICES; i++) {
+        size_t group = 0, multiple = 0;
+        cl_ulong local = 0, private = 0;
+        if (DRIVER(clGetKernelWorkGroupInfo)(kernel, devices[i], CL_KERNEL_WORK_GROUP_SIZE, sizeof group, &group, NULL) != CL_SUCCESS) continue;
+        DRIVER(clGetKernelWorkGroupInfo)(kernel, devices[i], CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, sizeof multiple, &multiple, NULL);
+        DRIVER(clGetKernelWorkGroupInfo)(kernel, devices[i], CL_KERNEL_LOCAL_MEM_SIZE, sizeof local, &local, NULL);
+        DRIVER(clGetKernelWorkGroupInfo)(kernel, devices[i], CL_KERNEL_PRIVATE_MEM_SIZE, sizeof private, &private, NULL);
+        at = put_number(put_number(put_number(put_number(put_pointer(at, devices[i]), group), multiple), local), private);
+    }
+    return at;
+}
+
 void objects_record_kernels(void *const *kernels, size_t count, const void *cloned_from) {
     for (size_t i = 0; i < count; i++) {
         char name[MAX_DATA] = "";
@@ -40,7 +57,8 @@ void objects_record_kernels(void *const *kernels, size_t count, const void *clon
         at = put_pointer(at, program);
         at = put_pointer(at, cloned_from);
         at = put_number(at, arguments);
-        record_commit(put_string(at, name), time);
+        at = put_string(at, name);
+        record_commit(cloned_from ? at : put_kernel_limits(at, kernels[i], program), time);
         if (program) objects_record_builds(program);
     }
 }

@@ -49,17 +49,27 @@ static uint8_t *put_device_text(uint8_t *at, cl_device_id device, cl_device_info
     return put_string(at, text);
 }
 
+// A narrower answer fills the low bytes.
+static uint8_t *put_device_number(uint8_t *at, cl_device_id device, cl_device_info query, size_t size) {
+    uint64_t value = 0;
+    DRIVER(clGetDeviceInfo)(device, query, size, &value, NULL);
+    return put_number(at, value);
+}
+#define PUT_DEVICE_NUMBER(at, device, query, type) put_device_number(at, device, query, sizeof(type))
+
 void queues_record(cl_command_queue handle) {
     cl_context context = NULL;
     cl_device_id device = NULL;
     cl_platform_id platform = NULL;
     cl_command_queue_properties properties = 0;
-    char platform_name[MAX_NAME] = "";
+    char platform_name[MAX_NAME] = "", platform_version[MAX_NAME] = "";
     DRIVER(clGetCommandQueueInfo)(handle, CL_QUEUE_CONTEXT, sizeof context, &context, NULL);
     DRIVER(clGetCommandQueueInfo)(handle, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL);
     if (DRIVER(clGetCommandQueueInfo)(handle, CL_QUEUE_DEVICE, sizeof device, &device, NULL) != CL_SUCCESS) return;
-    if (DRIVER(clGetDeviceInfo)(device, CL_DEVICE_PLATFORM, sizeof platform, &platform, NULL) == CL_SUCCESS)
+    if (DRIVER(clGetDeviceInfo)(device, CL_DEVICE_PLATFORM, sizeof platform, &platform, NULL) == CL_SUCCESS) {
         DRIVER(clGetPlatformInfo)(platform, CL_PLATFORM_NAME, sizeof platform_name - 1, platform_name, NULL);
+        DRIVER(clGetPlatformInfo)(platform, CL_PLATFORM_VERSION, sizeof platform_version - 1, platform_version, NULL);
+    }
 
     uint64_t time;
     uint8_t *at = record_start_now(RECORD_QUEUE, &time);
@@ -70,7 +80,13 @@ void queues_record(cl_command_queue handle) {
     at = put_string(at, platform_name);
     at = put_device_text(at, device, CL_DEVICE_NAME);
     at = put_device_text(at, device, CL_DEVICE_VERSION);
-    record_commit(put_device_text(at, device, CL_DRIVER_VERSION), time);
+    at = put_device_text(at, device, CL_DRIVER_VERSION);
+    at = put_string(at, platform_version);
+    at = PUT_DEVICE_NUMBER(at, device, CL_DEVICE_TYPE, cl_device_type);
+    at = PUT_DEVICE_NUMBER(at, device, CL_DEVICE_MAX_COMPUTE_UNITS, cl_uint);
+    at = PUT_DEVICE_NUMBER(at, device, CL_DEVICE_MAX_WORK_GROUP_SIZE, size_t);
+    at = PUT_DEVICE_NUMBER(at, device, CL_DEVICE_LOCAL_MEM_SIZE, cl_ulong);
+    record_commit(PUT_DEVICE_NUMBER(at, device, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, cl_uint), time);
 }
 
 static void set_hiding(struct queue *queue, bool hides_profiling) {

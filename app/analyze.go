@@ -1,0 +1,164 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"sync"
+
+	"github.com/kballard/go-shellquote"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"clscope/opencl/clang"
+	"clscope/opencl/probe"
+	"clscope/profiler/analyzer"
+	"clscope/profiler/dispatch"
+	"clscope/profiler/occupancy"
+	"clscope/profiler/trace"
+	"clscope/session"
+)
+
+// KernelFile reads a file for the analyzer.
+func KernelFile(path string) (analyzer.Source, error) {
+	source := analyzer.Source{Name: path}
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return source, err
+	}
+	file, err := os.Open(absolute)
+	var text []byte
+	if err == nil {
+		defer file.Close()
+		text, err = io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), analyzer.MaxSource+1))
+	}
+	if err != nil {
+		return source, fail(ExitOwnFailure, "Give a file of OpenCL C, or a session's folder.", "Cannot read %s: %v.", path, reason(err))
+	} else if len(text) > analyzer.MaxSource {
+		return source, fail(ExitOwnFailure, "", "%s is larger than the limit of %d MiB.", path, analyzer.MaxSource>>20)
+	}
+	source.Text, source.Folders = string(text), []string{filepath.Dir(absolute)}
+	source.Directory, err = os.Getwd()
+	return source, err
+}
+
+// KernelProgram returns a session's program with the options of its last build. The trace must be locked.
+func KernelProgram(t *trace.Trace, program *trace.Program) (analyzer.Source, error) {
+	if program == nil {
+		return analyzer.Source{}, errors.New("the session does not have the kernel's program")
+	}
+	source := analyzer.Source{Name: fmt.Sprintf("program-%d.cl", program.Number), Directory: t.Manifest.WorkingDirectory}
+	if source.Folders = t.Manifest.SourceFolders; source.Directory != "" {
+		source.Folders = append([]string{source.Directory}, source.Folders...)
+	}
+	switch {
+	case t.Manifest.Imported != nil:
+		return source, errors.New("CodeXL's files hold no source")
+	case program.Source == 0 && len(program.Inputs) == 1:
+		return KernelProgram(t, program.Inputs[0])
+	case program.Source == 0:
+		return source, fmt.Errorf("program %d was made from %s, so it has no source of its own", program.Number, program.Origin)
+	}
+	var textErr, optionsErr error
+	if source.Text, textErr = t.Dir.Text(program.Source); len(program.Builds) > 0 {
+		source.Options, optionsErr = t.Dir.Text(program.Builds[len(program.Builds)-1].Options)
+	}
+	return source, cmp.Or(textErr, optionsErr)
+}
+
+// Analyze compiles a source for several targets at once. Each has a build or an error.
+func (a *App) Analyze(ctx context.Context, source analyzer.Source, targets []string) ([]*analyzer.Build, []error) {
+	builds, errs := make([]*analyzer.Build, len(targets)), make([]error, len(targets))
+	slots := make(chan struct{}, runtime.NumCPU())
+	var group sync.WaitGroup
+	for i, target := range targets {
+		slots <- struct{}{}
+		group.Go(func() {
+			builds[i], errs[i] = a.analyzer.Build(ctx, source, target)
+			errs[i] = explainTools(errs[i])
+			<-slots
+		})
+	}
+	group.Wait()
+	return builds, errs
+}
+
+func explainTools(err error) error {
+	if errors.Is(err, clang.ErrMissing) || errors.Is(err, analyzer.ErrNoTools) {
+		return fail(ExitOwnFailure, analyzer.Remedy, "%s", sentence(err.Error()))
+	}
+	return err
+}
+
+// Chips lists the analyzer's targets.
+func (a *App) Chips(ctx context.Context) ([]analyzer.Chip, error) {
+	chips, err := a.analyzer.Chips(ctx)
+	return chips, explainTools(err)
+}
+
+// BuildWithDrivers builds a source on each installed device.
+func (a *App) BuildWithDrivers(ctx context.Context, source analyzer.Source) ([]probe.Built, error) {
+	options := source.Options
+	for _, folder := range source.Folders {
+		// Drivers disagree on quotes, so a folder with a space in its name is left to the working directory.
+		if shellquote.Join(folder) == folder {
+			options += " -I " + folder
+		}
+	}
+	request := probe.Request{Source: []byte(source.Text), Options: []byte(options), Directory: source.Directory}
+	built := probe.Build(ctx, request, probe.Options{Environment: a.environment, Timeout: source.Timeout})
+	if len(built) == 0 {
+		return nil, fail(ExitOwnFailure, "`clscope devices` says more.", "No installed driver has a device.")
+	}
+	return built, ctx.Err()
+}
+
+// registers compiles each of a trace's programs once for each chip that is asked for.
+func (a *App) registers(ctx context.Context, t *trace.Trace) dispatch.Registers {
+	type key struct {
+		text, options, chip string
+	}
+	builds := map[key]func() (*analyzer.Build, error){}
+	return func(kernel *trace.Kernel, chip string) (occupancy.Usage, error) {
+		if kernel == nil {
+			return occupancy.Usage{}, errors.New("the session does not have the kernel's creation")
+		}
+		source, err := KernelProgram(t, kernel.Program)
+		if err != nil {
+			return occupancy.Usage{}, err
+		}
+		k := key{source.Text, source.Options, chip}
+		if builds[k] == nil {
+			builds[k] = sync.OnceValues(func() (*analyzer.Build, error) { return a.analyzer.Build(ctx, source, chip) })
+		}
+		build, err := builds[k]()
+		if err != nil {
+			return occupancy.Usage{}, err
+		} else if i := slices.IndexFunc(build.Kernels, func(k analyzer.Kernel) bool { return k.Name == kernel.Name }); i >= 0 && len(build.Warnings) == 0 {
+			return build.Kernels[i].Usage(), nil
+		}
+		return occupancy.Usage{}, errors.New("clang cannot compile all of the program, as `clscope analyze` shows")
+	}
+}
+
+// Occupancy estimates that of each of a session's dispatches. With keepCommands, each launch lists its own.
+// Progress may be nil.
+func (a *App) Occupancy(ctx context.Context, dir session.Dir, keepCommands bool, progress func(fraction float64)) ([]*dispatch.Launch, error) {
+	t, err := a.OpenSession(string(dir), trace.TotalsOnly)
+	if err != nil {
+		return nil, err
+	}
+	defer t.Close()
+	launches := dispatch.Launches{Registers: a.registers(ctx, t), KeepCommands: keepCommands}
+	t.Observe(dispatch.Observer(t, func(d *dispatch.Dispatch) { launches.Add(d) }))
+	if err := a.Read(ctx, t, progress); err != nil {
+		return nil, err
+	}
+	return launches.List(), nil
+}

@@ -1,0 +1,211 @@
+package analyzer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"clscope/opencl/clang"
+	"clscope/profiler/occupancy"
+)
+
+// EnvLibrary is the variable that names a folder with libclc or with ROCm's device libraries.
+const EnvLibrary = "CLSCOPE_GPU_LIBRARY"
+
+// Remedy says what the analyzer needs.
+const Remedy = "Install clang, and a libclc that is no newer than it (apt install clang-15 libclc-15, dnf install clang libclc or pacman -S clang libclc). " +
+	clang.EnvClang + " and " + EnvLibrary + " choose others."
+
+// ErrNoTools is the cause where no clang and library go together.
+var ErrNoTools = errors.New("no compiler")
+
+type family int
+
+const (
+	amdgcn family = iota
+	r600
+	ptx
+)
+
+var triples = [...]string{amdgcn: "amdgcn-mesa-mesa3d", r600: "r600", ptx: "nvptx64--nvidiacl"}
+
+type target struct {
+	name, chip string
+	family     family
+}
+
+var (
+	chipName  = regexp.MustCompile(`^[a-z][\w-]*$`)
+	ptxNames  = []string{"ptx", "nvptx", "nvptx64", "nvidia"}
+	olderVLIW = regexp.MustCompile(`^r[sv]?[678]\d0$`)
+)
+
+const defaultPTX = "sm_70"
+
+func targetOf(name string) (target, error) {
+	t := target{name: name, chip: occupancy.Chip(name)}
+	switch {
+	case slices.Contains(ptxNames, t.chip):
+		t.chip, t.family = defaultPTX, ptx
+	case !chipName.MatchString(t.chip):
+		return t, unknownChip(name)
+	case strings.HasPrefix(t.chip, "sm_"):
+		t.family = ptx
+	case occupancy.IsVLIW(t.chip), olderVLIW.MatchString(t.chip):
+		t.family = r600
+	}
+	return t, nil
+}
+
+func unknownChip(name string) error {
+	return fmt.Errorf("no installed clang knows the chip %q; `clscope analyze --list-targets` lists those that one does", name)
+}
+
+// explain says why none of the toolchains served.
+func (t target) explain(failures []error) error {
+	var reasons []string
+	for _, failure := range failures {
+		if text := failure.Error(); !strings.Contains(text, "target ID") && !strings.Contains(text, "target CPU") && !strings.Contains(text, "gpu architecture") {
+			reasons = append(reasons, text)
+		}
+	}
+	if len(reasons) == 0 {
+		return unknownChip(t.name)
+	}
+	return fmt.Errorf("there is %w for %s: %s", ErrNoTools, t.name, strings.Join(reasons, "; "))
+}
+
+// Analyzer knows the installed tools. Any goroutine may use it.
+type Analyzer struct {
+	compilers func() ([]*clang.Compiler, error)
+	folders   []string
+}
+
+// New looks for the tools when they are first needed.
+func New(getenv func(string) string) *Analyzer {
+	a := &Analyzer{folders: []string{getenv(EnvLibrary)}}
+	if a.folders[0] == "" {
+		a.folders = []string{
+			"/usr/lib/clc", "/usr/lib64/clc", "/usr/share/clc", "/usr/local/share/clc",
+			filepath.Join(cmp.Or(getenv("ROCM_PATH"), "/opt/rocm"), "amdgcn/bitcode"), "/usr/lib/x86_64-linux-gnu/amdgcn/bitcode", "/usr/lib64/amdgcn/bitcode",
+		}
+	}
+	a.compilers = sync.OnceValues(func() ([]*clang.Compiler, error) {
+		first, err := clang.Find(getenv(clang.EnvClang), getenv("PATH"))
+		if err != nil || getenv(clang.EnvClang) != "" {
+			return []*clang.Compiler{first}, err
+		}
+		// A library suits best the oldest clang that can read it.
+		others := slices.DeleteFunc(clang.Installed(getenv("PATH")), func(c *clang.Compiler) bool { return c.Version == first.Version })
+		slices.Reverse(others)
+		return append([]*clang.Compiler{first}, others...), nil
+	})
+	return a
+}
+
+// toolchain is a clang with a library of the built-in functions, set up for a target.
+type toolchain struct {
+	compiler         *clang.Compiler
+	machine, library []string
+	rocm             bool
+}
+
+func (t toolchain) String() string {
+	if t.rocm {
+		return fmt.Sprintf("clang %d with ROCm's device libraries", t.compiler.Version)
+	}
+	return fmt.Sprintf("clang %d with libclc", t.compiler.Version)
+}
+
+func (t target) libclcFiles() []string {
+	switch t.family {
+	case r600:
+		return []string{t.chip + "-r600--.bc", "cedar-r600--.bc"}
+	case ptx:
+		return []string{"nvptx64--nvidiacl.bc"}
+	default:
+		// The library is the same for every chip of the family.
+		return []string{"tahiti-amdgcn-mesa-mesa3d.bc"}
+	}
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// toolchains lists what may serve a target, in the order in which to try it.
+func (a *Analyzer) toolchains(t target) (all []toolchain, err error) {
+	compilers, err := a.compilers()
+	if err != nil {
+		return nil, err
+	}
+	for _, folder := range a.folders {
+		folder, _ = filepath.Abs(folder)
+		tools := toolchain{machine: []string{"-target", triples[t.family], "-mcpu=" + t.chip}}
+		if t.family == ptx {
+			tools.machine = []string{"-target", triples[ptx], "-march=" + t.chip}
+		}
+		if i := slices.IndexFunc(t.libclcFiles(), func(name string) bool { return exists(filepath.Join(folder, name)) }); i >= 0 {
+			tools.library = []string{"-nogpulib", "-Xclang", "-mlink-builtin-bitcode", "-Xclang", filepath.Join(folder, t.libclcFiles()[i])}
+		} else if tools.rocm = true; t.family == amdgcn && exists(filepath.Join(folder, "ockl.bc")) {
+			tools.machine[1], tools.library = "amdgcn-amd-amdhsa", []string{"--rocm-device-lib-path=" + folder}
+		} else {
+			continue
+		}
+		for _, tools.compiler = range compilers {
+			all = append(all, tools)
+		}
+	}
+	if len(all) == 0 {
+		return nil, fmt.Errorf("there is %w for %s: no libclc is in %s", ErrNoTools, t.name, strings.Join(a.folders, ", "))
+	}
+	return all, nil
+}
+
+// Chip is a target that an installed clang knows.
+type Chip struct {
+	Name    string   `json:"name"`
+	Aliases []string `json:"aliases,omitempty"`
+}
+
+var (
+	listedChip = regexp.MustCompile(`(?m)^\t(gfx[0-9a-f]+|sm_\d+a?|[a-z]+\d*)$`)
+	longNumber = regexp.MustCompile(`^(gfx|sm_)1`)
+)
+
+// Chips asks the newest clang what it can compile for.
+func (a *Analyzer) Chips(ctx context.Context) (chips []Chip, err error) {
+	compilers, err := a.compilers()
+	if err != nil {
+		return nil, err
+	}
+	newest := slices.MaxFunc(compilers, func(x, y *clang.Compiler) int { return cmp.Compare(x.Version, y.Version) })
+	for _, family := range []family{r600, amdgcn, ptx} {
+		output, log, err := newest.Run(ctx, "/", "-target", triples[family], "-nogpulib", "-print-supported-cpus")
+		if err != nil {
+			return nil, err
+		}
+		var names []string
+		for _, match := range listedChip.FindAllStringSubmatch(string(output)+log, -1) {
+			if name := match[1]; name != "generic" && occupancy.Chip(name) == name {
+				names = append(names, name)
+			}
+		}
+		// They come by the alphabet, in which gfx1030 is before gfx600.
+		slices.SortStableFunc(names, func(x, y string) int {
+			return cmp.Compare(len(longNumber.FindString(x)), len(longNumber.FindString(y)))
+		})
+		for _, name := range names {
+			chips = append(chips, Chip{name, occupancy.Aliases(name)})
+		}
+	}
+	return chips, nil
+}

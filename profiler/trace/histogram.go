@@ -1,0 +1,70 @@
+package trace
+
+import (
+	"math/bits"
+	"slices"
+)
+
+// stepBits gives each doubling of a duration 64 buckets, so none is wider than 1.6% of what it holds.
+const stepBits = 6
+
+// Histogram counts durations in buckets whose width grows with the duration.
+type Histogram struct {
+	first  int
+	counts []uint32
+}
+
+func bucketOf(duration int64) int {
+	shift := max(0, bits.Len64(uint64(duration))-stepBits-1)
+	return shift<<stepBits + int(duration>>shift)
+}
+
+func bucketStart(bucket int) int64 {
+	shift := max(0, bucket>>stepBits-1)
+	return int64(bucket-shift<<stepBits) << shift
+}
+
+func (h *Histogram) add(duration int64) {
+	bucket := bucketOf(duration)
+	if len(h.counts) == 0 {
+		h.first = bucket
+	} else if bucket < h.first {
+		h.counts, h.first = slices.Concat(make([]uint32, h.first-bucket), h.counts), bucket
+	}
+	if missing := bucket - h.first + 1 - len(h.counts); missing > 0 {
+		h.counts = append(h.counts, make([]uint32, missing)...)
+	}
+	h.counts[bucket-h.first]++
+}
+
+// Bar counts the durations from From up to, and without, To.
+type Bar struct {
+	From  int64 `json:"from_ns"`
+	To    int64 `json:"to_ns"`
+	Count int64 `json:"count"`
+}
+
+// Bars joins the buckets into at most so many bars, from the shortest duration to the longest.
+func (h *Histogram) Bars(most int) (bars []Bar) {
+	width := (len(h.counts) + most - 1) / most
+	for at := 0; at < len(h.counts); at += width {
+		bar := Bar{From: bucketStart(h.first + at), To: bucketStart(h.first + at + width)}
+		for _, count := range h.counts[at:min(at+width, len(h.counts))] {
+			bar.Count += int64(count)
+		}
+		bars = append(bars, bar)
+	}
+	return bars
+}
+
+// Quantile returns the duration that a share of the group's timed commands do not exceed, to within 1%.
+func (g *Group) Quantile(share float64) int64 {
+	h, seen := &g.Histogram, int64(0)
+	for i, count := range h.counts {
+		if seen += int64(count); float64(seen) >= share*float64(g.Timed) {
+			middle := (bucketStart(h.first+i) + bucketStart(h.first+i+1)) / 2
+			return min(max(middle, min(g.Min, middle*2)), g.Max)
+		}
+	}
+	return g.Max
+}
