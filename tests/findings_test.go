@@ -63,7 +63,8 @@ func TestRaceNamesBothAccessesAndExplainsTheVerdict(t *testing.T) {
 	equal(t, "the findings", len(checked.Findings), 1)
 	f := checked.Findings[0]
 	equal(t, "the lines", fmt.Sprint(f.Kind, f.Line, f.Other.Line, f.Path == words[3], f.Compiled), "race4 10 true program.cl:4")
-	contains(t, checked.Stderr, words[3]+":4: error: data race on shared[", words[3]+":10: note: the other is here")
+	contains(t, checked.Stderr, words[3]+":4: error: data race on shared[", words[3]+":10: note: the other access is here",
+		"    4 | shared[get_local_id(0)] = i + 1;\n")
 	equal(t, "from the capture", brief(check(t, nil, checked.dir.Path(f.Capture)).Findings), fmt.Sprintf("race shared 4 %v x%d", f.WorkItem, f.Count/3))
 
 	must(t, os.Rename(words[3], words[3]+".gone"))
@@ -111,6 +112,24 @@ func TestReleasedBuffers(t *testing.T) {
 	equal(t, "with a sub-buffer", brief(check(t, pocl, scenario(t, "released", "parent")...).expect(t, 0, "map[match:1]").Findings), "")
 }
 
+func TestFindingsNameTheUsersFiles(t *testing.T) {
+	t.Parallel()
+	folder := t.TempDir()
+	const own = "kernel void k(global int *out, global const int *in) {\r\n  out[get_global_id(0)] = (in[64] + far(in)) & 0;\r\n}\r\n"
+	write(t, filepath.Join(folder, "far.h"), "\nint far(global const int *p) { return p[-1]; }\n", 0o644)
+	write(t, filepath.Join(folder, "own.cl"), own, 0o644)
+	for _, preamble := range []string{"\n\n", "#line 1\n", "#line 50 \"generated\"\n"} {
+		whole := write(t, filepath.Join(t.TempDir(), "whole.txt"), "#include \"far.h\"\n"+preamble+own, 0o644)
+		checked := check(t, pocl, append([]string{"-w", folder}, scenario(t, "file", whole, "-I"+folder, "64", "8", "256", "1")...)...)
+		var places []string
+		for _, f := range checked.Findings {
+			places = append(places, f.Position.String())
+			contains(t, strings.Split(app.PlaceSource(checked.dir, f.Place).Text, "\n")[f.Line-1], map[bool]string{true: "in[64]", false: "p[-1]"}[f.File == "own.cl"])
+		}
+		equal(t, "after "+preamble, fmt.Sprint(places), "["+folder+"/far.h:2 own.cl:2]")
+	}
+}
+
 func TestProjectSuppressesFindings(t *testing.T) {
 	t.Parallel()
 	words := smallKernel(t, "out[i] = in[i + 1] & 0;\nout[i] += in[i - 1] & 0;")
@@ -150,6 +169,12 @@ func TestLineProfileHasTheDevicesTimes(t *testing.T) {
 		equal(t, "the commands", len(commands), 200)
 		equal(t, "their time", total, checked.kernel("bump").Total)
 	})
+}
+
+func TestLineProfileCountsPixels(t *testing.T) {
+	t.Parallel()
+	d := check(t, pocl, scenario(t, "images")...).LineProfile.Dispatches[0]
+	equal(t, "work-items and bytes, for 5 x 3 pixels of 4", fmt.Sprint(d.Executions, d.Read.Image, d.Written.Image), "15 60 60")
 }
 
 func TestLineProfileIsReported(t *testing.T) {

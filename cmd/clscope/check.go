@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
 
 	"clscope/app"
@@ -141,7 +142,11 @@ func concludeCheck(c *app.Check, code int, interruption syscall.Signal) error {
 	if table := summary.Replays(results); len(table.Rows) > 0 {
 		fmt.Fprint(os.Stderr, table.Text(len(table.Rows)))
 	}
-	say("%s\nThe session is in %s", summary.FindingsLine(results), c.Dir())
+	closing := fmt.Sprintf("%s\nThe session is in %s", summary.FindingsLine(results), c.Dir())
+	if profile, _ := c.LineProfile(); profile != nil {
+		closing += "\nWhat each line costs: clscope lines " + shellquote.Join(string(c.Dir()))
+	}
+	say("%s", closing)
 	switch {
 	case code != 0:
 		return exitStatus(code)

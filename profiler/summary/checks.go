@@ -7,6 +7,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
+	"clscope/profiler/source"
 	"clscope/profiler/trace"
 	"clscope/session"
 )
@@ -57,15 +58,45 @@ func workItem(m session.Moment) string {
 	return fmt.Sprintf("(%d, %d, %d)", m.WorkItem[0], m.WorkItem[1], m.WorkItem[2])
 }
 
+// maxQuoted bounds a quoted line, as generated source can be all on one.
+const maxQuoted = 160
+
+func sourceLines(dir session.Dir, place session.Place) []string {
+	text, _ := dir.Source(place) // what is said of the lines stands without them
+	return strings.Split(source.Normalize(text), "\n")
+}
+
+// lineText returns a line without its indentation, or "".
+func lineText(lines []string, line, limit int) string {
+	if line < 1 || line > len(lines) {
+		return ""
+	}
+	return fmt.Sprintf("%.*s", limit, strings.Join(strings.Fields(lines[line-1]), " "))
+}
+
+func quoted(dir session.Dir, place session.Place) string {
+	if text := lineText(sourceLines(dir, place), place.Line, maxQuoted); text != "" {
+		return fmt.Sprintf("%5d | %s\n", place.Line, text)
+	}
+	return ""
+}
+
 // FindingText reads like a compiler's error, with notes on where it happened.
 func FindingText(dir session.Dir, f session.Finding) string {
-	text := fmt.Sprintf("%s\n%s: note: first in kernel %s, work-item %s, %s\n", f, f.Position, f.Kernel, workItem(f.Moment), exampleText(dir, f.Example))
+	text := fmt.Sprintf("%s\n%s%s: note: first in kernel %s, work-item %s, %s\n",
+		f, quoted(dir, f.Place), f.Position, f.Kernel, workItem(f.Moment), exampleText(dir, f.Example))
+	if f.Path == "" && f.Source != "" {
+		text += fmt.Sprintf("%s: note: that source is kept as %s\n", f.Position, dir.Path(f.Source))
+	}
 	if f.Other != nil {
-		what := "the other is here"
+		what := "the other access is here"
 		if f.Kind == "uninitialized" {
 			what = "the value comes from here"
 		}
 		text += fmt.Sprintf("%s: note: %s, in work-item %s\n", f.Other.Position, what, workItem(*f.Other))
+		if f.Other.Position != f.Position {
+			text += quoted(dir, f.Other.Place)
+		}
 	}
 	return Printable(text)
 }

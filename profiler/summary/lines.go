@@ -9,7 +9,6 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
-	"clscope/profiler/source"
 	"clscope/profiler/trace"
 	"clscope/profiler/units"
 	"clscope/session"
@@ -99,13 +98,9 @@ func LineCosts(dir session.Dir, k session.KernelProfile) Table {
 	}
 	hottest := HottestLine(k)
 	for _, file := range k.Files {
-		whole, _ := dir.Source(file.Place) // the figures stand without it
-		texts := strings.Split(source.Normalize(whole), "\n")
+		texts := sourceLines(dir, file.Place)
 		for _, line := range file.Lines {
-			code := ""
-			if line.Line >= 1 && line.Line <= len(texts) {
-				code = fmt.Sprintf("%.80s", strings.Join(strings.Fields(texts[line.Line-1]), " "))
-			}
+			code := lineText(texts, line.Line, maxQuoted/2)
 			place := Cell{session.Position{File: file.File, Line: line.Line}.String(), float64(len(t.Rows))}
 			t.Rows = append(t.Rows, Row{Cells: slices.Concat([]Cell{place, heatBar(line.Heat(), hottest), count(line.Executions)}, countCells(line.Counts), []Cell{text(code)})})
 		}
