@@ -4,12 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/dustin/go-humanize/english"
 
 	"clscope/app/project"
 	"clscope/debugger/host"
+	"clscope/debugger/kernel"
 )
 
 // MaxBreakpoints is how many breakpoints a debugger takes.
@@ -21,6 +23,10 @@ type Breakpoint struct {
 	host.Status
 	// Temporary makes it go at its first stop.
 	Temporary bool
+	// InKernel marks a watchpoint on memory of the dispatch at hand, with which it goes.
+	InKernel bool
+
+	inHost host.Status
 }
 
 // Line returns the file and the line that a breakpoint was set on, or a line of 0.
@@ -69,7 +75,9 @@ func (d *Debugger) change(edit func() error) error {
 func (d *Debugger) send() error {
 	var wanted []host.Breakpoint
 	for _, b := range d.breakpoints {
-		wanted = append(wanted, b.Breakpoint)
+		if b.isForHost() {
+			wanted = append(wanted, b.Breakpoint)
+		}
 	}
 	var statuses map[int]host.Status
 	err := d.current.do(func(c *host.Controller) error {
@@ -85,28 +93,34 @@ func (d *Debugger) send() error {
 
 // setStatuses also drops the watchpoints whose variables are gone.
 func (d *Debugger) setStatuses(statuses map[int]host.Status) {
-	if statuses == nil {
-		return
+	if statuses != nil {
+		for i, b := range d.breakpoints {
+			d.breakpoints[i].inHost, d.breakpoints[i].Status = statuses[b.ID], statuses[b.ID]
+		}
+		d.breakpoints = slices.DeleteFunc(d.breakpoints, func(b Breakpoint) bool {
+			_, kept := statuses[b.ID]
+			return b.Watch && !b.InKernel && !kept
+		})
 	}
-	for i, b := range d.breakpoints {
-		d.breakpoints[i].Status = statuses[b.ID]
+	if d.side != nil {
+		d.side.setBreakpoints(d.breakpoints, d.goal)
+		inKernels := d.side.breakpoints.Statuses()
+		for i, b := range d.breakpoints {
+			d.breakpoints[i].Status = d.side.status(b, inKernels[b.ID])
+		}
 	}
-	d.breakpoints = slices.DeleteFunc(d.breakpoints, func(b Breakpoint) bool {
-		_, kept := statuses[b.ID]
-		return b.Watch && !kept
-	})
 }
 
 func (d *Debugger) noteStop(statuses map[int]host.Status, hit []int) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.setStatuses(statuses)
 	d.breakpoints = slices.DeleteFunc(d.breakpoints, func(b Breakpoint) bool { return b.Temporary && slices.Contains(hit, b.ID) })
+	d.setStatuses(statuses)
 }
 
 func (d *Debugger) forgetRun() {
 	for i := range d.breakpoints {
-		d.breakpoints[i].Status = host.Status{}
+		d.breakpoints[i].Status, d.breakpoints[i].inHost = host.Status{}, host.Status{}
 	}
 }
 
@@ -119,15 +133,28 @@ func (d *Debugger) Breakpoints() []Breakpoint {
 
 // AddBreakpoint adds a breakpoint under a new ID, which it returns. A watchpoint is set in the selected frame.
 func (d *Debugger) AddBreakpoint(b Breakpoint) (id int, err error) {
+	v := d.visiting()
 	err = d.change(func() error {
 		if len(d.breakpoints) == MaxBreakpoints {
 			return fmt.Errorf("there are %d breakpoints already, which is the limit", MaxBreakpoints)
 		} else if err := host.CheckBreakpoint(b.Breakpoint); err != nil {
 			return err
 		}
-		d.lastID++
-		b.ID, id = d.lastID, d.lastID
-		d.breakpoints = append(d.breakpoints, b)
+		// Our copy of a source is in one session, and the breakpoint is to outlast that.
+		if file, line := b.Line(); IsGenerated(file) {
+			b.Location = fmt.Sprintf("%s:%d", filepath.Base(file), line)
+		}
+		if b.ID = d.lastID + 1; b.Watch && v != nil {
+			if err := v.look(func(r *kernel.Replay) error {
+				if b.InKernel = !v.inHost; b.InKernel {
+					return r.Watch(b.ID, b.Location)
+				}
+				return nil
+			}); err != nil {
+				return err
+			}
+		}
+		d.lastID, id, d.breakpoints = b.ID, b.ID, append(d.breakpoints, b)
 		return nil
 	})
 	return id, err

@@ -178,6 +178,18 @@ func Suppress(p *project.Project, finding session.Finding, reason string) error 
 // IsCapture reports whether a path is to be opened as a capture rather than as a project.
 func IsCapture(path string) bool { return capture.IsFile(path) }
 
+func openCapture(path string) (*capture.File, error) {
+	file, err := capture.Open(path)
+	if errors.As(err, new(session.VersionError)) {
+		return nil, explainVersion(err)
+	} else if missing, ok := errors.AsType[*os.PathError](err); ok {
+		return nil, fail(ExitOwnFailure, "A check keeps its captures in the folder "+session.CapturesDir+" of its session.", "Cannot open the capture %s: %v.", path, missing.Err)
+	} else if err != nil {
+		return nil, fail(ExitOwnFailure, "If the file was copied, copy it again.", "Cannot replay %s: %v.", path, err)
+	}
+	return file, nil
+}
+
 // FileCheck replays a capture's file. Its session holds nothing but the results.
 type FileCheck struct {
 	*Check
@@ -197,13 +209,9 @@ func (a *App) NewFileCheck(path string, runOptions RunOptions, options CheckOpti
 	if err != nil {
 		return nil, err
 	}
-	file, err := capture.Open(path)
-	if errors.As(err, new(session.VersionError)) {
-		return nil, explainVersion(err)
-	} else if missing, ok := errors.AsType[*os.PathError](err); ok {
-		return nil, fail(ExitOwnFailure, "A check keeps its captures in the folder "+session.CapturesDir+" of its session.", "Cannot open the capture %s: %v.", path, missing.Err)
-	} else if err != nil {
-		return nil, fail(ExitOwnFailure, "If the file was copied, copy it again.", "Cannot replay %s: %v.", path, err)
+	file, err := openCapture(path)
+	if err != nil {
+		return nil, err
 	}
 	c, err := a.NewCheck(target, runOptions, options)
 	if err != nil {

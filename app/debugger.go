@@ -3,28 +3,41 @@ package app
 import (
 	"errors"
 	"fmt"
+	"os"
 	"runtime/debug"
+	"slices"
 	"sync"
+	"sync/atomic"
 
 	"go.uber.org/zap"
 
 	"clscope/app/project"
 	"clscope/debugger/host"
+	"clscope/opencl/mirror"
 	"clscope/session"
 )
 
 // ErrNotRunning is returned for what needs a program, while there is none.
 var ErrNotRunning = errors.New("the program is not running")
 
+var errAlreadyDebugging = errors.New("a program is being debugged already")
+
 // Debugger is a set of breakpoints, and one program after another that runs under them.
 // Any goroutine may use it. Its methods can take a moment, and Resume takes as long as the program runs.
 type Debugger struct {
 	app *App
+	// RefuseBinaries is as in CheckOptions, and counts from the next launch.
+	RefuseBinaries atomic.Bool
 
 	mu          sync.Mutex
 	breakpoints []Breakpoint
 	lastID      int
-	current     *debugRun // the last one, which may have ended
+	current     *debugRun // the last one, which may have ended; nil for a capture
+	// side is nil for a process that was attached to.
+	side *kernelSide
+	// visit is the dispatch that the stop is in, and goal the place in a kernel that is being run to.
+	visit *visit
+	goal  string
 }
 
 // debugRun is one run under the debugger.
@@ -34,6 +47,11 @@ type debugRun struct {
 	exit              session.Exit
 	err               error
 	history           history
+	dispatches        *dispatches // nil where no kernel can be debugged
+	// heldBack is a stop of the host's that is told once the dispatch at hand has been left.
+	heldBack *Stop
+	// driverUsers belongs to the controller's goroutine.
+	driverUsers int
 }
 
 // NewDebugger returns a debugger with no breakpoints.
@@ -65,8 +83,8 @@ func (d *Debugger) Attach(pid int, sessions string, options RunOptions) (*Run, S
 func (d *Debugger) begin(target Target, options RunOptions, pid int) (*Run, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.current != nil && !isClosed(d.current.finished) {
-		return nil, errors.New("a program is being debugged already")
+	if d.isActive() {
+		return nil, errAlreadyDebugging
 	}
 	r := &debugRun{started: make(chan struct{}), finished: make(chan struct{})}
 	started := options.Started
@@ -84,6 +102,9 @@ func (d *Debugger) begin(target Target, options RunOptions, pid int) (*Run, erro
 	for _, name := range []string{"ASAN_OPTIONS", "LSAN_OPTIONS"} {
 		r.environment[name] += ":detect_leaks=0"
 	}
+	if d.side, d.visit = nil, nil; pid == 0 {
+		d.side = r.watchDispatches(d.RefuseBinaries.Load())
+	}
 	d.forgetRun()
 	go func() {
 		r.exit, r.err = r.Execute()
@@ -91,6 +112,20 @@ func (d *Debugger) begin(target Target, options RunOptions, pid int) (*Run, erro
 		close(r.finished)
 	}()
 	return r.Run, nil
+}
+
+// watchDispatches has the run's dispatches offered to the debugger.
+func (r *debugRun) watchDispatches(refuseBinaries bool) *kernelSide {
+	side := r.app.newKernelSide(newSourcePlaces(newKernelFiles(r.target, r.environment).folders, r.Dir().Path(session.SourcesDir)))
+	spool := r.Dir().Path(session.CapturesDir)
+	if side.noCompiler == nil && os.Mkdir(spool, 0o700) == nil {
+		r.dispatches = newDispatches(side, r)
+		r.mirror = mirror.New(r.stopping, mirror.Options{
+			CacheDir: r.app.cacheDir, Client: r.dispatches, Compiler: side.compiler, SpoolDir: spool, Expects: side.expects, RefuseBinaries: refuseBinaries,
+		})
+		r.afterReplays = func() { _ = os.Remove(spool) } // it is empty
+	}
+	return side
 }
 
 func isClosed(c <-chan struct{}) bool {
@@ -108,10 +143,15 @@ func (d *Debugger) run() *debugRun {
 	return d.current
 }
 
-// IsActive reports whether a program has been launched and has not ended.
+// IsActive reports whether a program has been launched and has not ended, or a capture is open.
 func (d *Debugger) IsActive() bool {
-	r := d.run()
-	return r != nil && !isClosed(r.finished)
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.isActive()
+}
+
+func (d *Debugger) isActive() bool {
+	return (d.current == nil && d.visit != nil) || (d.current != nil && !isClosed(d.current.finished))
 }
 
 // Wait waits for the last run to end, however that comes about. An error means that its program never ran.
@@ -144,51 +184,15 @@ func (r *debugRun) do(work func(*host.Controller) error) (err error) {
 	return err
 }
 
-// Resume lets the program run, and returns at its next stop or its end.
-func (d *Debugger) Resume(move host.Move) (Stop, error) {
-	return d.move(func(c *host.Controller) (host.Stop, error) { return c.Resume(move) })
-}
-
-func (d *Debugger) move(how func(*host.Controller) (host.Stop, error)) (stop Stop, err error) {
-	r := d.run()
-	if r == nil {
-		return stop, ErrNotRunning
-	}
-	select {
-	case <-r.started:
-	case <-r.finished:
-	}
-	_ = d.change(func() error { return nil }) // sends what was set before the start, which has been checked
-	var statuses map[int]host.Status
-	err = r.do(func(c *host.Controller) error {
-		moved, err := how(c)
-		if statuses = c.Statuses(); err == nil {
-			r.history.outdate()
-			stop = r.describeStop(c, moved)
-		}
-		return err
-	})
-	d.noteStop(statuses, stop.Breakpoints)
-	if stop.Reason == host.Ended || errors.Is(err, ErrNotRunning) {
-		<-r.finished
-		return Stop{Reason: host.Ended, Headline: "The program " + r.exit.String() + ".", Exit: r.exit}, r.err
-	}
-	return stop, err
-}
-
-// Pause makes the Resume in progress return.
-func (d *Debugger) Pause() {
-	_ = d.run().do(func(c *host.Controller) error {
-		c.Pause()
-		return nil
-	}) // without a program there is nothing to pause
-}
-
 // End ends a program that we started, lets go of one that we attached to, and waits for that.
 // One that has crashed is left to die of its own signal.
 func (d *Debugger) End() {
-	r := d.run()
+	r, v := d.run(), d.endVisit()
 	if r == nil {
+		if v != nil {
+			v.close()
+			v.given.File.Close()
+		}
 		return
 	}
 	_ = r.do(func(c *host.Controller) error {
@@ -197,4 +201,12 @@ func (d *Debugger) End() {
 	}) // it may not have started, or have ended
 	r.Stop()
 	<-r.finished
+}
+
+// endVisit drops the dispatch at hand, with its watchpoints.
+func (d *Debugger) endVisit() (v *visit) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	v, d.visit, d.breakpoints = d.visit, nil, slices.DeleteFunc(d.breakpoints, func(b Breakpoint) bool { return b.InKernel })
+	return v
 }

@@ -6,11 +6,12 @@ import (
 
 	"clscope/debugger/expr"
 	"clscope/debugger/host"
+	"clscope/debugger/kernel"
 	"clscope/debugger/symbols"
 	"clscope/opencl/api"
 	"clscope/profiler/describe"
+	"clscope/profiler/source"
 	"clscope/profiler/trace"
-	"clscope/session"
 )
 
 // MaxMemory is the most memory that is read at once.
@@ -23,35 +24,8 @@ type Variable struct {
 	// Children is how many members or elements it opens into.
 	Children int64
 
-	value expr.Value
-}
-
-// Threads lists the threads at a stop.
-func (d *Debugger) Threads() (threads []host.Thread, err error) {
-	err = d.run().do(func(c *host.Controller) error {
-		threads, err = c.Threads()
-		return err
-	})
-	return threads, err
-}
-
-// Stack returns the selected thread, with the selected frame, and all its frames.
-func (d *Debugger) Stack() (thread host.Thread, frames []session.Frame, err error) {
-	err = d.run().do(func(c *host.Controller) error {
-		thread, frames, err = c.Selection()
-		return err
-	})
-	return thread, frames, err
-}
-
-// SelectThread selects a thread by its number, and the user's own frame in it.
-func (d *Debugger) SelectThread(number int) error {
-	return d.run().do(func(c *host.Controller) error { return c.SelectThread(number) })
-}
-
-// SelectFrame selects a frame of the selected thread.
-func (d *Debugger) SelectFrame(level int) error {
-	return d.run().do(func(c *host.Controller) error { return c.SelectFrame(level) })
+	value  expr.Value
+	replay *kernel.Replay
 }
 
 // format names the objects behind handles, and the functions behind pointers.
@@ -67,18 +41,45 @@ func (r *debugRun) format(c *host.Controller, radix byte) expr.Format {
 	}}
 }
 
-func variable(format expr.Format, name string, value expr.Value) Variable {
-	return Variable{Name: name, Type: value.Type.Name, Text: format.Text(value), Children: value.ChildCount(), value: value}
+// focus is the selected frame, be it a kernel's or the host's.
+type focus struct {
+	scope     func() (expr.Scope, error)
+	variables func() ([]host.Variable, error)
+	format    func(radix byte) expr.Format
+	// replay is nil in the host.
+	replay *kernel.Replay
+}
+
+func (d *Debugger) inFocus(use func(focus) error) error {
+	v, inHost := d.visiting(), true
+	err := v.look(func(r *kernel.Replay) error {
+		if inHost = v.inHost; inHost {
+			return v.checkHostFrame()
+		}
+		return use(focus{
+			func() (expr.Scope, error) { return r.Scope(), nil }, func() ([]host.Variable, error) { return r.Variables(), nil }, r.Format, r,
+		})
+	})
+	if v != nil && (err != nil || !inHost) {
+		return err
+	}
+	r := d.run()
+	return r.do(func(c *host.Controller) error {
+		return use(focus{c.Scope, c.Variables, func(radix byte) expr.Format { return r.format(c, radix) }, nil})
+	})
+}
+
+func (f focus) variable(format expr.Format, name string, value expr.Value) Variable {
+	return Variable{Name: name, Type: value.Type.Name, Text: format.Text(value), Children: value.ChildCount(), value: value, replay: f.replay}
 }
 
 // Variables returns the selected frame's arguments and locals, from the innermost block outwards.
 func (d *Debugger) Variables() (variables []Variable, err error) {
-	r := d.run()
-	err = r.do(func(c *host.Controller) error {
-		all, err := c.Variables()
-		format := r.format(c, 0)
+	err = d.inFocus(func(f focus) error {
+		all, err := f.variables()
+		format := f.format(0)
 		for _, v := range all {
-			variables = append(variables, variable(format, v.Name, v.Value))
+			variables = append(variables, f.variable(format, v.Name, v.Value))
 			variables[len(variables)-1].IsArgument = v.IsArgument
 		}
 		return err
@@ -86,24 +87,25 @@ func (d *Debugger) Variables() (variables []Variable, err error) {
 	return variables, err
 }
 
-// Children returns some of a variable's members or elements.
+// Children returns some of the members or elements of a variable of the selected frame.
 func (d *Debugger) Children(v Variable, first, count int64) (children []Variable, err error) {
-	r := d.run()
-	err = r.do(func(c *host.Controller) error {
-		format := r.format(c, 0)
+	err = d.inFocus(func(f focus) error {
+		if f.replay != v.replay {
+			return errors.New("the variable is of another frame")
+		}
+		format := f.format(0)
 		for i := first; i < min(first+count, v.value.ChildCount()); i++ {
 			name, child := v.value.Child(i)
-			children = append(children, variable(format, name, child))
+			children = append(children, f.variable(format, name, child))
 		}
 		return nil
 	})
 	return children, err
 }
 
-func (d *Debugger) evaluate(expression string, use func(*debugRun, *host.Controller, expr.Scope, expr.Value) error) error {
-	r := d.run()
-	return r.do(func(c *host.Controller) error {
-		scope, err := c.Scope()
+func (d *Debugger) evaluate(expression string, use func(focus, expr.Scope, expr.Value) error) error {
+	return d.inFocus(func(f focus) error {
+		scope, err := f.scope()
 		if err != nil {
 			return err
 		}
@@ -111,14 +113,14 @@ func (d *Debugger) evaluate(expression string, use func(*debugRun, *host.Control
 		if value.Err != nil && !errors.Is(value.Err, expr.ErrOptimisedOut) {
 			return value.Err
 		}
-		return use(r, c, scope, value)
+		return use(f, scope, value)
 	})
 }
 
 // Evaluate evaluates an expression in the selected frame. The radix is as in expr.Format.
 func (d *Debugger) Evaluate(expression string, radix byte) (v Variable, err error) {
-	err = d.evaluate(expression, func(r *debugRun, c *host.Controller, _ expr.Scope, value expr.Value) error {
-		v = variable(r.format(c, radix), expression, value)
+	err = d.evaluate(expression, func(f focus, _ expr.Scope, value expr.Value) error {
+		v = f.variable(f.format(radix), expression, value)
 		return nil
 	})
 	return v, err
@@ -130,8 +132,10 @@ func (d *Debugger) Memory(expression string, size int) (address uint64, data []b
 	if size < 0 || size > MaxMemory {
 		return 0, nil, fmt.Errorf("at most %d bytes can be read at once", MaxMemory)
 	}
-	err = d.evaluate(expression, func(_ *debugRun, _ *host.Controller, scope expr.Scope, value expr.Value) error {
-		address, err = value.Start()
+	err = d.evaluate(expression, func(f focus, scope expr.Scope, value expr.Value) error {
+		if address, err = value.Start(); f.replay != nil && err == nil {
+			size = f.replay.Reach(address, size)
+		}
 		for err == nil && len(data) < size {
 			at := address + uint64(len(data))
 			piece := make([]byte, min(size-len(data), int(page-at%page)))
@@ -149,6 +153,16 @@ func (d *Debugger) Find(target Target, location string) (found symbols.Location,
 	l, err := host.ParseLocation(location)
 	if err != nil {
 		return found, err
+	}
+	inKernel := false
+	_ = d.visiting().look(func(r *kernel.Replay) error {
+		found, inKernel = r.Find(l)
+		return nil
+	}) // the host may have it
+	if paths := target.kernelFiles(d.app).pathsFor(l.File); !inKernel && source.IsKernelFile(l.File) && len(paths) > 0 {
+		return symbols.Location{File: paths[0], Line: l.Line}, nil
+	} else if inKernel {
+		return found, nil
 	}
 	if err = d.run().do(func(c *host.Controller) error {
 		found, err = c.Find(l)

@@ -8,6 +8,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"clscope/debugger/host"
+	"clscope/debugger/kernel"
 	"clscope/opencl/api"
 	"clscope/profiler/describe"
 	"clscope/profiler/trace"
@@ -26,32 +27,43 @@ type Stop struct {
 	// FailedBuild has the source and the log of a build that has just failed.
 	FailedBuild *Source
 	Exit        session.Exit
+
+	// WorkItem is set for a stop in a kernel. Entered is set at the first in each dispatch, and says where the values
+	// come from. Verdict is set at the first at which it is known.
+	WorkItem *kernel.WorkItem
+	Entered  string
+	Verdict  *Verdict
+}
+
+func headline(reason host.Reason, breakpoints []int, watched bool) string {
+	numbers := english.WordSeries(strings.Fields(strings.Trim(fmt.Sprint(breakpoints), "[]")), "and")
+	switch {
+	case reason == host.Paused:
+		return "Paused"
+	case reason == host.Crashed:
+		return "Crashed"
+	case reason != host.AtBreakpoint:
+		return ""
+	case watched:
+		return "Watchpoint " + numbers
+	}
+	return "Breakpoint " + numbers
 }
 
 func (r *debugRun) describeStop(c *host.Controller, moved host.Stop) Stop {
-	stop := Stop{Reason: moved.Reason, Breakpoints: moved.Breakpoints}
+	stop := Stop{Reason: moved.Reason, Breakpoints: moved.Breakpoints, Headline: headline(moved.Reason, moved.Breakpoints, moved.Change != nil)}
 	if moved.Reason == host.Ended {
 		return stop
 	}
 	stop.Thread, _, _ = c.Selection() // a process that is being killed has no thread
 	note := func(format string, args ...any) { stop.Notes = append(stop.Notes, fmt.Sprintf(format, args...)) }
-	switch moved.Reason {
-	case host.AtBreakpoint:
-		stop.Headline = "Breakpoint " + english.WordSeries(strings.Fields(strings.Trim(fmt.Sprint(moved.Breakpoints), "[]")), "and")
-	case host.Paused:
-		stop.Headline = "Paused"
-	case host.Crashed:
-		stop.Headline = "Crashed"
-		if i := slices.IndexFunc(r.crashes, func(crash session.Crash) bool { return crash.PID == stop.Thread.PID }); i >= 0 {
-			stop.Headline += " with " + r.crashes[i].Signal
-			note("%s", r.crashes[i].Summary)
-		}
-	default:
+	if i := slices.IndexFunc(r.crashes, func(crash session.Crash) bool { return crash.PID == stop.Thread.PID }); i >= 0 && moved.Reason == host.Crashed {
+		stop.Headline += " with " + r.crashes[i].Signal
+		note("%s", r.crashes[i].Summary)
 	}
 	format := r.format(c, 0)
 	switch {
 	case moved.Change != nil:
-		stop.Headline = "Watchpoint" + strings.TrimPrefix(stop.Headline, "Breakpoint")
 		note("%s changed from %s to %s", moved.Change.Expression, format.Text(moved.Change.Old), format.Text(moved.Change.New))
 	case moved.Returned != nil:
 		note("Value returned: %s", format.Text(*moved.Returned))

@@ -70,7 +70,9 @@ type Frame struct {
 	// OpenCL marks the frame at which the program entered the OpenCL function of that name.
 	OpenCL bool `json:"opencl,omitempty"`
 	// Driver marks a frame in an OpenCL driver's own library.
-	Driver  bool   `json:"driver,omitempty"`
+	Driver bool `json:"driver,omitempty"`
+	// Kernel marks a frame of a work-item in a replay.
+	Kernel  bool   `json:"kernel,omitempty"`
 	Module  string `json:"module,omitempty"`
 	BuildID string `json:"build_id,omitempty"`
 	// Offset is the address as the module's file has it, or the address itself outside any module.

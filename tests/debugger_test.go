@@ -88,7 +88,7 @@ func matches(pattern, text string) (found []string) {
 
 // stops returns the FILE:LINE of each stop in an output.
 func stops(output string) []string {
-	return matches(`(?m)^[^#\n]* at \S*/([\w.]+:\d+)(?: \(inlined\))?$`, output)
+	return matches(`(?m)^[^#\n]* at \S*/([\w.]+:\d+)(?: \(inlined\))?(?:, work-item .*)?$`, output)
 }
 
 // sourceFrames returns the function and FILE:LINE of each frame of a backtrace, ours or gdb's, that is in testdata.

@@ -63,7 +63,7 @@ func checkCommand(a *app.App) *cobra.Command {
 	flags.StringSliceVar(&f.dispatches, "dispatch", nil, "replay only the dispatches of these `numbers`, such as 1,7-12, and keep their captures")
 	flags.BoolVar(&f.options.UseReplay, "use-replay", false, "give the program the replay's results, in place of running kernels on the device")
 	flags.BoolVar(&f.options.Keep, "keep", false, "keep every capture, and not only those that show something")
-	flags.BoolVar(&f.options.RefuseBinaries, "refuse-binaries", false, "refuse binaries whose source is unknown, so that the program builds from source")
+	flags.BoolVar(&f.options.RefuseBinaries, "refuse-binaries", false, refuseBinariesHelp)
 	flags.DurationVar(&f.options.Patience, "time-limit", check.DefaultPatience, "give a replay up when no work-group finishes for this `time`")
 	return command
 }

@@ -14,11 +14,14 @@ import (
 	"clscope/cmd/clscope/shell"
 )
 
+const refuseBinariesHelp = "refuse binaries whose source is unknown, so that the program builds from source"
+
 type debugFlags struct {
 	targetFlags
-	commands []string
-	batch    bool
-	pid      int
+	commands       []string
+	batch          bool
+	pid            int
+	refuseBinaries bool
 }
 
 // withGDBSpelling lets -ex and -batch stand as gdb has them, which would otherwise be read as -e x and so on.
@@ -38,15 +41,21 @@ func withGDBSpelling(args []string) []string {
 func debugCommand(a *app.App) *cobra.Command {
 	var f debugFlags
 	command := &cobra.Command{
-		Use:   "debug " + strings.TrimSuffix(targetUsage, ")") + " | --pid PID)",
-		Short: "Debug a program's host code and its OpenCL calls",
+		Use:   "debug " + strings.TrimSuffix(targetUsage, ")") + " | CAPTURE | --pid PID)",
+		Short: "Debug a program's host code, OpenCL calls and kernels",
 		Long: "Debug a program with gdb's commands; `help` at the prompt lists them. Each run records a session.\n\n" +
-			"A project's breakpoints are loaded, and the program starts at `run`.",
-		Example: "  clscope debug blur.clscope\n  clscope debug --batch -ex 'catch error' -ex run -ex backtrace -- ./blur",
+			"A project's breakpoints are loaded, and the program starts at `run`. So does the replay of a capture's file.",
+		Example: "  clscope debug blur.clscope\n  clscope debug --batch -ex 'catch error' -ex run -ex backtrace -- ./blur\n" +
+			"  clscope debug -ex 'break blur.cl:12 if get_global_id(0) == 27' -ex run -- ./blur",
 		RunE: func(command *cobra.Command, args []string) (err error) {
-			options := shell.Options{App: a, PID: f.pid, Run: app.RunOptions{Session: f.session, Console: true, Notify: notify}, Say: say}
+			options := shell.Options{App: a, PID: f.pid, Run: app.RunOptions{Session: f.session, Console: true, Notify: notify}, RefuseBinaries: f.refuseBinaries, Say: say}
 			if command.Flags().Changed("pid") && (len(args) > 0 || f.pid <= 0) {
 				return usageError(command, errors.New("--pid takes a process's number, and no project or program"))
+			} else if len(args) == 1 && command.ArgsLenAtDash() < 0 && app.IsCapture(args[0]) {
+				if options.Target, err = app.CommandTarget(args); err != nil {
+					return err
+				}
+				options.Capture = args[0]
 			} else if f.pid == 0 {
 				if options.Target, err = f.target(a, command, args); err != nil {
 					return err
@@ -59,6 +68,7 @@ func debugCommand(a *app.App) *cobra.Command {
 	flags := command.Flags()
 	flags.StringArrayVar(&f.commands, "ex", nil, "run this `command` first; also written -ex")
 	flags.BoolVar(&f.batch, "batch", false, "end the program and exit after the last -ex")
+	flags.BoolVar(&f.refuseBinaries, "refuse-binaries", false, refuseBinariesHelp)
 	flags.IntVarP(&f.pid, "pid", "p", 0, "attach to the running process with this `number`")
 	return command
 }

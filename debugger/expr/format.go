@@ -25,6 +25,8 @@ type Format struct {
 	Limit int // of elements; 0 is MaxElements
 	// Annotate says what a pointer that is not null stands for, or returns "". It may be nil.
 	Annotate func(t *Type, address uint64) string
+	// Pointer is like Annotate, but what it says takes the place of the address.
+	Pointer func(t *Type, address uint64) string
 }
 
 type printer struct {
@@ -102,6 +104,15 @@ func (p *printer) pointer(v Value) error {
 	address, err := v.Uint()
 	if err != nil {
 		return err
+	}
+	if p.Pointer != nil && address != 0 && p.Radix == 0 {
+		if name := p.Pointer(v.Type, address); name != "" && v.isString() {
+			p.WriteString(name + " ")
+			return p.text(v)
+		} else if name != "" {
+			p.WriteString(name)
+			return nil
+		}
 	}
 	if fmt.Fprintf(&p.Builder, "%#x", address); address == 0 || p.Radix != 0 {
 		return nil

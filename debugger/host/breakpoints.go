@@ -113,6 +113,7 @@ func (c *Controller) Statuses() map[int]Status {
 
 func (c *Controller) bindEverywhere(b *breakpoint) (err error) {
 	if b.Watch {
+		defer c.holdDriver()()
 		return c.watchSelected(b)
 	} else if b.location, err = ParseLocation(b.Location); err != nil {
 		return err

@@ -38,6 +38,9 @@ type Controller struct {
 
 	breakpoints, temporary  []*breakpoint
 	frozen, moving, pausing bool
+	interrupting            bool
+	// driverRuns is set while the driver's threads run though the program is stopped.
+	driverRuns bool
 	// waiting is the thread whose event was taken last, if that is all that keeps it from running.
 	waiting *ptrace.Thread
 
@@ -63,7 +66,11 @@ func (e ForbiddenError) Unwrap() error { return e.Err }
 
 // New returns a controller for one program.
 func New(options Options) *Controller {
-	return &Controller{options: options, tracer: ptrace.New(options.Debugging), images: map[*ptrace.Process]*image{}}
+	c := &Controller{options: options, tracer: ptrace.New(options.Debugging), images: map[*ptrace.Process]*image{}}
+	if options.Debugging {
+		c.tracer.IsHelping = c.isInOpenCL
+	}
+	return c
 }
 
 // Do runs work on the controller's goroutine, also while the program runs. It returns false once control has ended.

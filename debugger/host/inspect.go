@@ -44,6 +44,7 @@ func (c *Controller) Threads() (threads []Thread, err error) {
 	if c.moving {
 		return nil, ErrRunning
 	}
+	defer c.holdDriver()()
 	for _, thread := range c.threads() {
 		threads = append(threads, c.describe(thread, c.stackOf(thread)))
 	}
@@ -78,6 +79,7 @@ func (c *Controller) SelectThread(number int) error {
 	} else if i < 0 {
 		return fmt.Errorf("there is no thread %d", number)
 	}
+	defer c.holdDriver()()
 	c.selectThread(threads[i])
 	return nil
 }

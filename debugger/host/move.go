@@ -19,12 +19,18 @@ const (
 	Until
 	RunTo // the location
 	NextCall
+	// NextDispatch goes to the first line of the next kernel, and ToNaN to the next line in one that stores a NaN or
+	// an infinity. To the host both are Continue.
+	NextDispatch
+	ToNaN
 )
 
 // Move says how far the program is to run.
 type Move struct {
 	Way      Way
 	Location string
+	// Backward is for kernels alone.
+	Backward bool
 }
 
 // Resume runs the program until it stops again. Other calls of Do are served meanwhile.
@@ -32,6 +38,7 @@ func (c *Controller) Resume(move Move) (Stop, error) {
 	if c.moving {
 		return Stop{}, errors.New("the program is running already")
 	}
+	c.LetDriverRun(false)
 	run, err := c.plan(move)
 	if err != nil {
 		return Stop{}, err
@@ -59,7 +66,7 @@ func (c *Controller) Resume(move Move) (Stop, error) {
 
 func (c *Controller) plan(move Move) (run func() *Stop, err error) {
 	free := func() *Stop { return c.advance(nil) }
-	if move.Way == Continue || move.Way == RunTo || move.Way == NextCall || (c.stop != nil && c.stop.Reason == Crashed) {
+	if move.Way == Continue || move.Way >= RunTo || (c.stop != nil && c.stop.Reason == Crashed) {
 		return free, nil
 	} else if err := c.checkStopped(); err != nil {
 		return nil, err

@@ -19,6 +19,7 @@ const (
 	Arrived Reason = iota // where a step was to end
 	AtBreakpoint
 	Paused
+	Interrupted
 	Crashed
 	Ended // control has; Launch or Attach tells how
 )
@@ -72,6 +73,8 @@ func (c *Controller) advance(g *goal) *Stop {
 	for c.ending == nil {
 		if c.pausing {
 			return &Stop{Reason: Paused}
+		} else if c.interrupting {
+			return &Stop{Reason: Interrupted}
 		}
 		c.goOn()
 		event := c.tracer.Next()
@@ -101,7 +104,7 @@ func (c *Controller) advance(g *goal) *Stop {
 
 func (c *Controller) goOn() {
 	if c.frozen {
-		c.frozen = false
+		c.frozen, c.driverRuns = false, false
 		for _, p := range c.tracer.Processes() {
 			p.Release()
 		}
@@ -174,3 +177,10 @@ func (c *Controller) likeliestThread(threads []*ptrace.Thread) *ptrace.Thread {
 
 // Pause makes the Resume in progress return.
 func (c *Controller) Pause() { c.pausing = c.moving }
+
+// Interrupt is like Pause, but the stop is for our own sake, and its reason says so. It also ends a Resume that has
+// yet to begin, unless Disregard comes first.
+func (c *Controller) Interrupt() { c.interrupting = true }
+
+// Disregard takes back an Interrupt that has not had its effect.
+func (c *Controller) Disregard() { c.interrupting = false }

@@ -154,7 +154,7 @@ func (p *Process) setLifted(lifted bool) {
 func (p *Process) hold() {
 	p.held = true
 	for _, thread := range p.threads {
-		if !thread.stopped {
+		if thread.free = false; !thread.stopped {
 			_ = request(unix.PTRACE_INTERRUPT, thread.ID, 0, 0) // if it has been killed, its end is on its way
 		}
 	}
@@ -191,6 +191,9 @@ func (p *Process) Freeze() {
 
 // Release lets all threads go on.
 func (p *Process) Release() {
+	if slices.ContainsFunc(p.threads, func(thread *Thread) bool { return thread.free }) {
+		p.Freeze()
+	}
 	p.setLifted(false)
 	for _, thread := range p.Threads() {
 		if thread.stopped && !thread.queued {

@@ -44,7 +44,7 @@ func (t *Tracer) take(id int, status unix.WaitStatus) {
 	case unix.PTRACE_EVENT_CLONE, unix.PTRACE_EVENT_FORK, unix.PTRACE_EVENT_VFORK:
 		thread.takeChild(cause == unix.PTRACE_EVENT_VFORK)
 	}
-	if !thread.queued && !thread.Process.held {
+	if !thread.queued && !thread.isHeld() {
 		thread.resume()
 	}
 }
@@ -89,13 +89,14 @@ func (thread *Thread) takeChild(vfork bool) {
 	if _, err := os.Stat(fmt.Sprintf("/proc/%d/task/%d", p.PID, child)); err == nil {
 		born := p.addThread(child)
 		born.stopped, born.inGroupStop = true, status.Stopped() && status.StopSignal() != unix.SIGTRAP
+		born.Helper = thread.Helper || (t.IsHelping != nil && t.IsHelping(thread))
 		if len(p.watched) > 0 {
 			_ = born.watch(p.watched) // the other threads have taken the same
 		}
-		if !p.held {
+		if born.free = thread.free; !born.isHeld() {
 			born.resume()
 		}
-	} else if vfork {
+	} else if vfork && !thread.free {
 		t.queue(Event{Kind: vforked, Thread: thread, child: child})
 	} else {
 		p.releaseChild(child)

@@ -21,10 +21,14 @@ type Thread struct {
 	Process *Process
 	// Stepping makes the thread stop again after one instruction.
 	Stepping bool
+	// Helper is set for a thread that Tracer.IsHelping has said so of, and for those that it starts.
+	Helper bool
 	// LastFault is the last fault that the program handled.
 	LastFault Signal
 
-	stopped     bool
+	stopped bool
+	// free is set while it runs though its process is frozen.
+	free        bool
 	queued      bool // an event of the thread waits to be taken
 	inGroupStop bool
 	signal      syscall.Signal // to deliver when it goes on
@@ -43,6 +47,16 @@ func (thread *Thread) Name() string {
 	name, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%d/comm", thread.Process.PID, thread.ID))
 	return strings.TrimSpace(string(name))
 }
+
+// Free lets a thread of a frozen process, and those that it starts, run until the next Freeze or Release.
+// The traps are out meanwhile. If it crashes, that is told once the process is released.
+func (thread *Thread) Free() {
+	if thread.free = true; thread.stopped && !thread.queued {
+		thread.resume()
+	}
+}
+
+func (thread *Thread) isHeld() bool { return thread.Process.held && !thread.free }
 
 func (thread *Thread) isAlive() bool { return thread.Process.tracer.threads[thread.ID] == thread }
 

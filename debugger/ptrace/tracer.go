@@ -17,6 +17,9 @@ import (
 
 // Tracer traces the processes of one run.
 type Tracer struct {
+	// IsHelping, if set, is asked about a thread that has just started another, which is then a Helper.
+	IsHelping func(*Thread) bool
+
 	// debugging is unset for a mere watch, which plants no traps and so need not follow forks.
 	debugging   bool
 	processes   []*Process
@@ -135,6 +138,11 @@ func (t *Tracer) Process(pid int) *Process {
 		return t.processes[i]
 	}
 	return nil
+}
+
+// HasDying reports whether a thread's death waits to be told.
+func (t *Tracer) HasDying() bool {
+	return slices.ContainsFunc(t.events, func(e Event) bool { return e.Kind == Dying })
 }
 
 // Next waits for an event. Those of a process that is held wait until it is released, except for its end.

@@ -25,6 +25,7 @@ const (
 	OrderQuery   = iota + 1 // call a clGet*Info function, and answer with its value
 	OrderRead               // answer with memory
 	OrderText               // answer with a C string
+	OrderCopy               // a Copy follows; answer with that object's contents
 	OrderRefuse             // fail the call
 	OrderCapture            // a plan follows; answer with the call's outcome
 )
@@ -190,6 +191,16 @@ type Copy struct {
 	Region [3]uint64 // of an image
 	// Before and After are places in the file. An After of 0 leaves out the copy after the kernel.
 	Before, After uint64
+}
+
+// Contents has an object of a context read, on a queue that is made for that. The answer is empty if it cannot be.
+func (c *Call) Contents(context uint64, object Copy) (Answer, error) {
+	packet, _ := binary.Append(nil, binary.LittleEndian, Question{Kind: OrderCopy, Words: [5]uint64{context}}) // their sizes are fixed
+	packet, _ = binary.Append(packet, binary.LittleEndian, object)
+	if _, err := c.line.Write(packet); err != nil {
+		return nil, err
+	}
+	return c.answer()
 }
 
 // The flags of a plan.

@@ -46,6 +46,12 @@ func (p *Process) Release(id uint32, withResults bool) {
 	p.insist(message{kind, id})
 }
 
+// AskedFor is the function in whose name a conversation comes that Ask has asked for. The program's calls of it are not told.
+const AskedFor = "clEnqueueReadBuffer"
+
+// Ask has the agent's own thread begin a conversation, which needs no call of the program's.
+func (p *Process) Ask() error { return send(p.conn, message{Kind: MessageAsk}) }
+
 // MaxPrinted is the most text that one message holds.
 const MaxPrinted = 4096
 

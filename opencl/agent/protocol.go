@@ -35,6 +35,7 @@ const (
 	MessageResults            // to an agent, with the number of a held dispatch whose file now has its results
 	MessageRunHeld            // to an agent, with the number of a held dispatch that the device is to run
 	MessagePrint              // to an agent, followed by up to MaxPrinted bytes for the program's standard output
+	MessageAsk                // to an agent, whose own thread is to begin a conversation about the function AskedFor
 )
 
 type message struct{ Kind, Value uint32 }

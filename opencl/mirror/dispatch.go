@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"syscall"
+	"time"
 
 	"clscope/opencl/agent"
 	"clscope/opencl/api"
@@ -84,7 +86,9 @@ func (p *process) hearDispatch(c *agent.Call) {
 	if waiting != nil {
 		// A process that has died in the call may have died of the kernel.
 		if cause = whyNotCaptured(outcome, waiting.file.Map()); cause == nil {
-			p.spool.add(waiting, err != nil)
+			if p.spool.add(waiting, err != nil); d.plan.Enqueued != nil {
+				d.plan.Enqueued(int(outcome.Thread), p.patienceFor(order))
+			}
 			return
 		}
 		if p.spool.withdraw(waiting); err != nil {
@@ -98,6 +102,18 @@ func (p *process) hearDispatch(c *agent.Call) {
 	if wanted {
 		p.Client.Skipped(d.Number, d.Kernel, cause)
 	}
+}
+
+// patienceFor allows for earlier commands that take long, unless the program itself may be holding them up.
+func (p *process) patienceFor(order agent.Plan) time.Duration {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if order.Flags&agent.PlanFlush == 0 {
+		return 0
+	} else if len(p.userEvents) > 0 {
+		return time.Second
+	}
+	return 10 * time.Second
 }
 
 func whyNotCaptured(outcome agent.Outcome, mapping error) error {
@@ -168,6 +184,10 @@ func (d *dispatch) enterSpool(source *capture.Source) (*pending, error) {
 	if d.plan.Hold {
 		waiting.order.Flags |= agent.PlanHold
 		waiting.order.Copies = append(waiting.order.Copies, d.references()...)
+	}
+	// On Rusticl a flush of ours can run a command before what it waits for on another queue.
+	if d.plan.Enqueued != nil && (d.Word("num_events_in_wait_list") == 0 || !strings.EqualFold(d.Device.Platform, "rusticl")) {
+		waiting.order.Flags |= agent.PlanFlush
 	}
 	if d.Device.Version >= 210 {
 		waiting.order.Flags |= agent.PlanClone

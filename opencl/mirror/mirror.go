@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"clscope/opencl/agent"
 	"clscope/opencl/api"
@@ -40,7 +41,10 @@ type Plan struct {
 	Written []bool
 	// Hold keeps the kernel from the device until Use returns.
 	Hold bool
-	// Use gets the capture once the device has finished with it or never will; a held one, once its inputs are there.
+	// Enqueued, if set, is called while the enqueuing thread is still in its call, which lasts until Enqueued returns.
+	// The device may be waiting for what that thread does next, so it is worth waiting for only so long.
+	Enqueued func(thread int, patience time.Duration)
+	// Use gets the capture once the device has finished with it or never will; with Hold or Enqueued, once its inputs are there.
 	// Only one Use runs at a time. The file is then deleted, unless it has been kept.
 	Use func(context.Context, *Captured)
 }
@@ -87,6 +91,8 @@ type Options struct {
 	RefuseBinaries bool
 	// Clock, if set, gives a Moment its time.
 	Clock func() int64
+	// Expects, if set, says whether the Client is likely to want dispatches. Only then are programs compiled ahead.
+	Expects func() bool
 }
 
 // Mirror serves one run. Any goroutine may use it.
@@ -96,6 +102,9 @@ type Mirror struct {
 	binaries binaryStore
 	stored   atomic.Bool
 	spool    *spool
+	// processes are by their numbers.
+	processes sync.Map
+	reading   sync.Mutex
 	// compiling has an element for each clang that runs.
 	compiling     chan struct{}
 	compilations  sync.WaitGroup
@@ -129,6 +138,9 @@ func (m *Mirror) Level() agent.Level {
 	return agent.TellAll
 }
 
+// IsBusy reports whether a capture is being used, or is ready for that.
+func (m *Mirror) IsBusy() bool { return m.spool.isBusy() }
+
 // Finish returns when every capture has been used. The agents' channel must have been closed and waited for.
 func (m *Mirror) Finish() {
 	m.endCompiling()
@@ -144,7 +156,8 @@ func (m *Mirror) Finish() {
 // process mirrors one process image.
 type process struct {
 	*Mirror
-	agent *agent.Process
+	agent    *agent.Process
+	readings chan *reading
 
 	// The lock is never held while the agent is asked, since the asked thread may wait for another of the program's.
 	mu       sync.Mutex
@@ -164,11 +177,13 @@ type process struct {
 
 // Listen returns the listener for a process's agent.
 func (m *Mirror) Listen(a *agent.Process) agent.Listener {
-	return &process{
+	p := &process{
 		Mirror: m, agent: a, objects: map[uint64]*object{}, blocks: map[uint64]*object{}, samplers: map[uint64]capture.Sampler{},
 		kernels: map[uint64]*kernel{}, programs: map[uint64]*program{}, devices: map[uint64]*device{}, queues: map[uint64]facts{},
-		released: map[uint64]*object{}, userEvents: map[uint64]bool{},
+		released: map[uint64]*object{}, userEvents: map[uint64]bool{}, readings: make(chan *reading, 1),
 	}
+	m.processes.Store(a.PID, p)
+	return p
 }
 
 // Hear implements agent.Listener.
@@ -182,6 +197,8 @@ func (p *process) Hear(c *agent.Call) {
 		p.addObject(c)
 	case c.Returns == "cl_sampler":
 		p.addSampler(c)
+	case c.Name == agent.AskedFor:
+		p.hearAskedFor(c)
 	case c.Name == "clEnqueueCommandBufferKHR":
 		p.hearCommandBuffer()
 	default:
@@ -196,7 +213,7 @@ func (p *process) Hear(c *agent.Call) {
 
 // Ended implements agent.Listener.
 func (p *process) Ended() {
-	if p.spool != nil {
+	if p.processes.CompareAndDelete(p.agent.PID, p); p.spool != nil {
 		p.spool.processEnded(p.agent)
 	}
 }

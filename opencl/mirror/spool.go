@@ -56,7 +56,7 @@ type pending struct {
 
 func (p *pending) isReady() bool {
 	inputs, outputs := p.file.Marks()
-	return outputs != capture.MarkPending || p.processGone || (p.held && inputs == capture.MarkDone)
+	return outputs != capture.MarkPending || p.processGone || ((p.held || p.plan.Enqueued != nil) && inputs == capture.MarkDone)
 }
 
 func (p *pending) mayRaceWith(other *pending) bool {
@@ -223,6 +223,12 @@ func (s *spool) take() (next *pending, waiting int, finishing bool) {
 		s.waiting = slices.Delete(s.waiting, i, i+1)
 	}
 	return next, len(s.waiting), s.finishing
+}
+
+func (s *spool) isBusy() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.busy || slices.ContainsFunc(s.waiting, (*pending).isReady)
 }
 
 func (s *spool) work() {

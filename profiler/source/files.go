@@ -19,6 +19,9 @@ const (
 
 var extensions = []string{".cl", ".clh", ".ocl", ".opencl", ".clc", ".clcpp"}
 
+// IsKernelFile reports whether a name is that of a kernel source file.
+func IsKernelFile(path string) bool { return slices.Contains(extensions, filepath.Ext(path)) }
+
 // File is a source file of the user's.
 type File struct{ Path, Text string }
 
@@ -69,7 +72,7 @@ func isSession(path string) bool {
 }
 
 func read(path string) (string, bool) {
-	if !slices.Contains(extensions, filepath.Ext(path)) {
+	if !IsKernelFile(path) {
 		return "", false
 	}
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxFileSize {

@@ -20,7 +20,7 @@ var commands, infoCommands []command
 
 func init() {
 	commands = []command{
-		{name: "break", short: "b br", arguments: "[LOCATION] [if CONDITION]", help: "stop at FILE:LINE, LINE, FUNCTION, or an OpenCL call such as clEnqueue*", run: breakAt(false)},
+		{name: "break", short: "b br", arguments: "[LOCATION] [if CONDITION]", help: "stop at FILE:LINE, LINE, FUNCTION, KERNEL, or an OpenCL call such as clEnqueue*", run: breakAt(false)},
 		{name: "tbreak", arguments: "[LOCATION] [if CONDITION]", help: "stop there once", run: breakAt(true)},
 		{name: "catch", arguments: "error [if CONDITION]", help: "stop after any OpenCL call that fails; $status is its code", run: (*Shell).catch},
 		{name: "watch", arguments: "EXPRESSION [if CONDITION]", help: "stop when a value in memory changes", run: (*Shell).watch},
@@ -35,10 +35,23 @@ func init() {
 		{name: "attach", arguments: "PID", help: "stop a running process and debug it", run: (*Shell).attach},
 		{name: "continue", short: "c cont", help: "run on; Ctrl+C pauses", repeats: true, run: steps(host.Continue)},
 		{name: "next", short: "n", arguments: "[COUNT]", help: "step over a line", repeats: true, run: steps(host.StepOver)},
-		{name: "step", short: "s", arguments: "[COUNT]", help: "step into a call of your own code", repeats: true, run: steps(host.StepInto)},
+		{name: "step", short: "s", arguments: "[COUNT]", help: "step into a call of your own code, or into a kernel", repeats: true, run: steps(host.StepInto)},
 		{name: "finish", help: "run until the selected frame returns", repeats: true, run: steps(host.StepOut)},
-		{name: "until", short: "u advance", arguments: "[LOCATION]", help: "run to a place in this frame, or past the end of a loop", run: (*Shell).until},
+		{name: "until", short: "u advance", arguments: "[LOCATION]", help: "run to a place in this frame, or past the end of a loop", run: until(false)},
 		{name: "nextcall", short: "nc", arguments: "[COUNT]", help: "run to the next OpenCL call", repeats: true, run: steps(host.NextCall)},
+		{name: "nextdispatch", short: "nd", arguments: "[COUNT]", help: "run to the first line of the next kernel, starting the program if need be", repeats: true, run: steps(host.NextDispatch)},
+		{name: "reverse-continue", short: "rc", help: "in a kernel: run backwards to a breakpoint or watchpoint", repeats: true, run: stepsBack(host.Continue)},
+		{name: "reverse-next", short: "rn", arguments: "[COUNT]", help: "step back over a line", repeats: true, run: stepsBack(host.StepOver)},
+		{name: "reverse-step", short: "rs", arguments: "[COUNT]", help: "step back, into calls", repeats: true, run: stepsBack(host.StepInto)},
+		{name: "reverse-finish", help: "go back to where the selected frame was called", repeats: true, run: stepsBack(host.StepOut)},
+		{name: "reverse-until", arguments: "LOCATION", help: "run back to a place", run: until(true)},
+		{name: "nan", help: "run to the next line that stores a NaN or an infinity", repeats: true, run: steps(host.ToNaN)},
+		{name: "reverse-nan", help: "run back to the last such line", repeats: true, run: stepsBack(host.ToNaN)},
+		{name: "who", arguments: "EXPRESSION", help: "go to the store that wrote a variable or an element", run: (*Shell).who},
+		{name: "workitem", short: "wi", arguments: "[X [Y [Z]]] | group X... local X...", help: "select a work-item by its global id, or by the others", run: (*Shell).workItem},
+		{name: "lanes", arguments: "[/a] [/xduot] EXPRESSION", help: "show a value for each work-item of the group, or with /a of all", run: (*Shell).lanes},
+		{name: "rerun", help: "replay the dispatch with the kernel's files as they are now", run: (*Shell).rerun},
+		{name: "dump", arguments: "FILE BUFFER [VERSION] [as TYPE [WIDTH]]", help: "write a buffer as .csv, .npy, .png or raw; `dump FILE capture` saves the dispatch", run: (*Shell).dump},
 		{name: "kill", short: "k detach", help: "end the program, or let go of one that was attached to", run: (*Shell).kill},
 		{name: "backtrace", short: "bt where", arguments: "[COUNT]", help: "show the stack", run: (*Shell).backtrace},
 		{name: "frame", short: "f", arguments: "[N]", help: "select a frame", run: (*Shell).frame},
@@ -58,6 +71,9 @@ func init() {
 		{name: "args", help: "the frame's arguments", run: variables(true)},
 		{name: "breakpoints", short: "b watchpoints", help: "the breakpoints, with their hits", run: (*Shell).listBreakpoints},
 		{name: "threads", help: "the threads", run: (*Shell).listThreads},
+		{name: "dispatch", short: "verdict", help: "the dispatch at hand, and whether its replay agrees with the device", run: (*Shell).describeDispatch},
+		{name: "printf", help: "what the replay has printed so far", run: (*Shell).kernelOutput},
+		{name: "buffers", help: "the memory that dump can write", run: (*Shell).listBuffers},
 		{name: "calls", arguments: "[COUNT]", help: "the last OpenCL calls", run: (*Shell).listCalls},
 		{name: "objects", arguments: "[NAME]", help: "the live OpenCL objects, or those such as `kernel` or `buffer 2`", run: (*Shell).listObjects},
 	}
@@ -73,10 +89,10 @@ func (s *Shell) info(argument string) error {
 
 func (s *Shell) help(string) error {
 	for _, c := range commands {
-		answer("%-38s %s", c.name+" "+c.arguments, c.help)
+		answer("%-46s %s", c.name+" "+c.arguments, c.help)
 	}
 	for _, c := range infoCommands {
-		answer("%-38s %s", "info "+c.name+" "+c.arguments, c.help)
+		answer("%-46s %s", "info "+c.name+" "+c.arguments, c.help)
 	}
 	return nil
 }

@@ -24,6 +24,9 @@ const (
 
 func (s *Shell) sourceLines(file string) ([]string, error) {
 	source := app.HostSource(symbols.Location{File: s.Target.FindSource(file)})
+	if text, edited := s.debugger.EditedSource(file); edited {
+		source.Text = text
+	}
 	if source.Text == "" {
 		return nil, errors.New(source.Origin)
 	}

@@ -27,24 +27,43 @@ func (s *Shell) began(run *app.Run) {
 	s.dir = run.Dir()
 }
 
+func splitArguments(text string) ([]string, error) {
+	words, err := shellquote.Split(text)
+	if err != nil {
+		return nil, fmt.Errorf("cannot split the arguments: %w", err)
+	}
+	return words, nil
+}
+
 func (s *Shell) run(argument string) (err error) {
-	if s.Target.Executable == "" {
+	if s.Capture != "" {
+		s.Close()
+		return s.show(s.debugger.OpenCapture(s.Capture, s.Target))
+	} else if s.Target.Executable == "" {
 		return errors.New("there is no program to run; use continue for the process that was attached to")
 	} else if argument != "" {
-		if s.Target.Arguments, err = shellquote.Split(argument); err != nil {
-			return fmt.Errorf("cannot split the arguments: %w", err)
+		if s.Target.Arguments, err = splitArguments(argument); err != nil {
+			return err
 		}
 	}
-	run, err := s.debugger.Launch(s.Target, s.nextRun())
-	if err != nil {
+	if err := s.launch(); err != nil {
 		return err
 	}
-	s.began(run)
 	return s.show(s.debugger.Resume(host.Move{}))
 }
 
+func (s *Shell) launch() error {
+	run, err := s.debugger.Launch(s.Target, s.nextRun())
+	if err == nil {
+		s.began(run)
+	}
+	return err
+}
+
 func (s *Shell) start(argument string) error {
-	if err := breakAt(true)(s, "main"); err != nil {
+	if s.Capture != "" {
+		return s.run("")
+	} else if err := breakAt(true)(s, "main"); err != nil {
 		return err
 	}
 	return s.run(argument)
@@ -67,25 +86,37 @@ func (s *Shell) kill(string) error {
 		return app.ErrNotRunning
 	}
 	s.Close()
+	if s.Capture != "" {
+		return nil
+	}
 	exit, err := s.debugger.Wait()
 	answer("The program %s.", exit)
 	return err
 }
 
 func (s *Shell) resume(move host.Move) (app.Stop, error) {
-	if !s.debugger.IsActive() {
+	if starts := move.Way == host.NextDispatch && s.Target.Executable != "" && s.Capture == ""; !s.debugger.IsActive() && !starts {
 		return app.Stop{}, app.ErrNotRunning
+	} else if !s.debugger.IsActive() {
+		if err := s.launch(); err != nil {
+			return app.Stop{}, err
+		}
 	}
 	stop, err := s.debugger.Resume(move)
 	return stop, s.show(stop, err)
 }
 
-func steps(way host.Way) func(*Shell, string) error {
+func steps(way host.Way) func(*Shell, string) error { return repeated(host.Move{Way: way}) }
+func stepsBack(way host.Way) func(*Shell, string) error {
+	return repeated(host.Move{Way: way, Backward: true})
+}
+
+func repeated(move host.Move) func(*Shell, string) error {
 	return func(s *Shell, argument string) error {
 		count, err := number(argument, 1)
 		for ; count > 0 && err == nil; count-- {
 			var stop app.Stop
-			if stop, err = s.resume(host.Move{Way: way}); stop.Reason != host.Arrived && (way != host.Continue || stop.Reason != host.AtBreakpoint) {
+			if stop, err = s.resume(move); stop.Reason != host.Arrived && (move.Way != host.Continue || stop.Reason != host.AtBreakpoint) {
 				break
 			}
 		}
@@ -93,14 +124,16 @@ func steps(way host.Way) func(*Shell, string) error {
 	}
 }
 
-func (s *Shell) until(location string) (err error) {
-	if location != "" {
-		location, err = s.complete(location)
+func until(backward bool) func(*Shell, string) error {
+	return func(s *Shell, location string) (err error) {
+		if location != "" {
+			location, err = s.complete(location)
+		}
+		if err == nil {
+			_, err = s.resume(host.Move{Way: host.Until, Location: location, Backward: backward})
+		}
+		return err
 	}
-	if err == nil {
-		_, err = s.resume(host.Move{Way: host.Until, Location: location})
-	}
-	return err
 }
 
 func (s *Shell) show(stop app.Stop, err error) error {
@@ -117,13 +150,20 @@ func (s *Shell) show(stop app.Stop, err error) error {
 		return nil
 	}
 	place := stop.Thread.Frame.String()
-	if stop.Thread.Number != 1 {
+	if stop.WorkItem != nil {
+		place += ", " + stop.WorkItem.String()
+	} else if stop.Thread.Number != 1 {
 		place = fmt.Sprintf("thread %d, %s", stop.Thread.Number, place)
 	}
 	answer("%s", strings.TrimPrefix(stop.Headline+", "+place, ", "))
 	s.showLine(stop.Thread.Frame)
 	for _, note := range stop.Notes {
 		answer("%s", note)
+	}
+	if stop.Entered != "" && stop.Verdict == nil {
+		answer("%s `info dispatch` waits for the verdict against the device.", stop.Entered)
+	} else if stop.Verdict != nil {
+		answer("%s", strings.TrimSpace(stop.Entered+" Verdict against the device: "+stop.Verdict.String()+"."))
 	}
 	if stop.FailedBuild != nil {
 		answer("%s", stop.FailedBuild.Builds)

@@ -26,7 +26,10 @@ type Options struct {
 	Target app.Target
 	// PID, if not 0, is the process to attach to.
 	PID int
-	Run app.RunOptions
+	// Capture, if set, is the file of a dispatch to debug with no program.
+	Capture        string
+	Run            app.RunOptions
+	RefuseBinaries bool
 	// Say writes a message that is not a command's answer.
 	Say func(format string, args ...any)
 }
@@ -48,7 +51,9 @@ var errQuit = errors.New("quit")
 
 // New returns a shell.
 func New(options Options) *Shell {
-	return &Shell{Options: options, debugger: options.App.NewDebugger()}
+	s := &Shell{Options: options, debugger: options.App.NewDebugger()}
+	s.debugger.RefuseBinaries.Store(options.RefuseBinaries)
+	return s
 }
 
 // Open loads the project's breakpoints, or attaches.

@@ -71,6 +71,10 @@ static bool obey_next(int timeout_ms) {
         held_release(message.value, message.kind == MESSAGE_RESULTS);
         return true;
     }
+    if (message.kind == MESSAGE_ASK) {
+        tell_and_answer(&(struct told){.function = ASKED_FOR});
+        return true;
+    }
     if (message.kind == MESSAGE_PAUSE) control_set(PAUSED);
     if (message.kind == MESSAGE_RESUME) control_clear(PAUSED);
     channel_send(MESSAGE_DONE, message.value);

@@ -54,6 +54,21 @@ void chain_read(struct chain *chain, const struct copy *copy, void *to) { move(c
 
 void chain_write(struct chain *chain, const struct copy *copy, void *from) { move(chain, copy, from, false); }
 
+bool copy_now(cl_context context, const struct copy *copy, void *to) {
+    enum { MAX_DEVICES = 256 };
+    cl_device_id devices[MAX_DEVICES];
+    cl_event last = NULL, events[2];
+    struct chain chain = {.context = context, .waits = &last, .events = events};
+    if (DRIVER(clGetContextInfo)(context, CL_CONTEXT_DEVICES, sizeof devices, devices, NULL) != CL_SUCCESS) return false;
+    chain.queue = DRIVER(clCreateCommandQueue)(context, devices[0], 0, &chain.status);
+    if (!chain.queue) return false;
+    chain_read(&chain, copy, to);
+    bool finished = DRIVER(clFinish)(chain.queue) == CL_SUCCESS;
+    chain_release(events, chain.length);
+    DRIVER(clReleaseCommandQueue)(chain.queue);
+    return finished && chain.status == CL_SUCCESS;
+}
+
 void chain_mark(struct chain *chain, void *at) {
     uint32_t done = MARK_DONE;
     if (chain->status != CL_SUCCESS) return;

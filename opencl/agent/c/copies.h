@@ -1,4 +1,4 @@
-// Commands that move a memory object to or from host memory. None of them blocks.
+// Commands that move a memory object to or from host memory. Those of a chain never block.
 #pragma once
 
 #include "binding.h"
@@ -34,5 +34,7 @@ void chain_advance(struct chain *chain, cl_int status, const cl_event *event);
 void chain_release(const cl_event *events, uint32_t length);
 void chain_read(struct chain *chain, const struct copy *copy, void *to);
 void chain_write(struct chain *chain, const struct copy *copy, void *from);
+// copy_now reads on a queue of its own, and waits for that.
+bool copy_now(cl_context context, const struct copy *copy, void *to);
 // chain_mark has the device store MARK_DONE, once all before it has ended. That needs no thread of ours to be alive.
 void chain_mark(struct chain *chain, void *at);

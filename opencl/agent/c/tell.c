@@ -7,6 +7,7 @@
 
 #include "aside.h"
 #include "channel.h"
+#include "copies.h"
 #include "memory.h"
 
 enum { MAX_TEXT = 1 << 20, PARTS = 1 + MAX_TOLD_PARAMS, GATHERED = 1024 };
@@ -150,7 +151,18 @@ static cl_int query(const struct order *order, size_t room, void *value, size_t 
     return get(words[0], words[1], words[2], words[3], words[4], words[5], words[6], words[7]);
 }
 
+static bool answer_with_copy(struct answers *answers, const struct order *order) {
+    struct copy copy;
+    if (!tell_receive(answers->conversation, &copy, sizeof copy)) return false;
+    char *bytes = copy.size <= MAX_ANSWER ? malloc((size_t)copy.size) : NULL;
+    bool copied = bytes && copy_now((cl_context)(uintptr_t)order->words[0], &copy, bytes);
+    bool sent = put_answer(answers, bytes, copied ? (size_t)copy.size : 0, false);
+    free(bytes);
+    return sent;
+}
+
 static bool answer(struct answers *answers, const struct order *order) {
+    if (order->kind == ORDER_COPY) return answer_with_copy(answers, order);
     const void *address = (void *)(uintptr_t)order->words[0];
     size_t size = order->kind == ORDER_READ ? (size_t)order->words[1] : MAX_TEXT;
     if (order->kind == ORDER_QUERY && query(order, 0, NULL, &size) != CL_SUCCESS) size = 0;

@@ -5,16 +5,17 @@ import (
 	"strings"
 
 	"clscope/opencl/agent"
+	"clscope/opencl/api"
 	"clscope/opencl/capture"
 )
 
 var captureConstants = []constant{
 	{"ENV_TELL", agent.EnvTell}, {"TELL_NOTHING", agent.TellNothing}, {"TELL_ALL", agent.TellAll},
 	{"MESSAGE_CALL", agent.MessageCall}, {"MESSAGE_RESULTS", agent.MessageResults}, {"MESSAGE_RUN_HELD", agent.MessageRunHeld},
-	{"MESSAGE_PRINT", agent.MessagePrint}, {"MAX_PRINTED", agent.MaxPrinted},
+	{"MESSAGE_PRINT", agent.MessagePrint}, {"MAX_PRINTED", agent.MaxPrinted}, {"MESSAGE_ASK", agent.MessageAsk}, {"ASKED_FOR", int(api.ByName(agent.AskedFor).ID)},
 	{"MAX_TOLD_PARAMS", agent.MaxToldParams}, {"MAX_TOLD_DATA", agent.MaxToldData}, {"MAX_NOTES", agent.MaxNotes}, {"MAX_ANSWER", agent.MaxAnswer},
 	{"ORDER_QUERY", agent.OrderQuery}, {"ORDER_READ", agent.OrderRead}, {"ORDER_TEXT", agent.OrderText},
-	{"ORDER_REFUSE", agent.OrderRefuse}, {"ORDER_CAPTURE", agent.OrderCapture},
+	{"ORDER_COPY", agent.OrderCopy}, {"ORDER_REFUSE", agent.OrderRefuse}, {"ORDER_CAPTURE", agent.OrderCapture},
 	{"COPY_BUFFER", agent.CopyBuffer}, {"COPY_IMAGE", agent.CopyImage}, {"COPY_SVM", agent.CopySVM},
 	{"KEEP_OBJECT", agent.KeepObject}, {"KEEP_SAMPLER", agent.KeepSampler},
 	{"PLAN_HOLD", agent.PlanHold}, {"PLAN_CLONE", agent.PlanClone}, {"PLAN_FLUSH", agent.PlanFlush},
