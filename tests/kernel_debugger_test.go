@@ -252,8 +252,8 @@ print((values + values).get()[99])
 	}
 	// By now the program loads binaries from its cache.
 	place, _, _ := strings.Cut(found[2], " ")
-	second := debugKernel(t, pocl, []string{"tbreak " + place, "run", "print x[99]", "continue"}, target)
-	contains(t, second, place, "x[99] = 297\n", "594\n")
+	second := debugKernel(t, pocl, []string{"tbreak " + place, "run", "print ((int *)x__base)[99]", "continue"}, target)
+	contains(t, second, place, "[99] = 297\n", "594\n")
 }
 
 func TestEditingAKernelReplaysTheSameCapture(t *testing.T) {
