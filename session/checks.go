@@ -93,6 +93,8 @@ type Finding struct {
 	Message string `json:"message"`
 	// Other is the other access of a race, or where an uninitialised value came from.
 	Other *Moment `json:"other,omitempty"`
+	// Instant lets the kernel debugger find the first time again. Only the checks read it.
+	Instant string `json:"instant,omitempty"`
 	Example
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"clscope/debugger/check/hazard"
 	"clscope/debugger/check/lines"
@@ -43,8 +44,8 @@ type watchers struct {
 	counter *lines.Counter
 }
 
-func (r *replay) start(d *capture.Dispatch, memory [][]byte, unfused bool, wanted Options) (w watchers, e *engine.Execution, err error) {
-	options := engine.Options{Unfused: unfused}
+func (r *replay) start(d *capture.Dispatch, memory [][]byte, c choices, wanted Options) (w watchers, e *engine.Execution, err error) {
+	options := engine.Options{Unfused: c.unfused, Flushed: c.flushed}
 	if wanted.wants(Bounds) && hasMappings(d) {
 		w.mapped = &mappedWatch{Checker: r.Checker, dispatch: d}
 		options.Observers = append(options.Observers, w.mapped.observer())
@@ -58,7 +59,7 @@ func (r *replay) start(d *capture.Dispatch, memory [][]byte, unfused bool, wante
 		w.counter = lines.NewCounter(d, wanted.Wavefront)
 		options.Mode, options.Observers = engine.Traced, append(options.Observers, w.counter.Observer())
 	}
-	options.Ordered = len(options.Observers) > 0
+	options.Ordered = w.mapped != nil || wanted.observes() && r.habits.ordered[d.Kernel]
 	if w.hazards, e, err = hazard.Start(r.kernel.Kernel, d, memory, options, wanted.hazards()); err != nil {
 		return w, nil, r.inUsersTerms(d, err)
 	}
@@ -69,6 +70,11 @@ func (r *replay) start(d *capture.Dispatch, memory [][]byte, unfused bool, wante
 		w.counter.Begin(r.modelOf(e.Graph()).Model)
 	}
 	return w, e, nil
+}
+
+// mayVary reports whether findings depend on how the threads took turns, so that only an ordered run repeats them.
+func (r *replay) mayVary(findings []session.Finding) bool {
+	return slices.ContainsFunc(findings, func(f session.Finding) bool { return f.Kind == hazard.Race || r.kernel.OrderMatters })
 }
 
 var errVariables = errors.New("its program-scope variables are unknown, as an earlier dispatch of the program was not replayed")
@@ -82,10 +88,10 @@ func (r *replay) attempt(ctx context.Context, c choices, wanted Options) (a atte
 		return a, err
 	}
 	defer memory.Free()
-	w, e, err := r.start(&d, memory.Bytes, c.unfused, wanted)
+	w, e, err := r.start(&d, memory.Bytes, c, wanted)
 	if err != nil && wanted.observes() {
 		cause := err
-		if w, e, err = r.start(&d, memory.Bytes, c.unfused, boundsAlone); err == nil {
+		if w, e, err = r.start(&d, memory.Bytes, c, boundsAlone); err == nil {
 			r.host.Notify(session.Notice{Cause: fmt.Sprintf("Only the bounds of kernel %s are checked: %v.", d.Kernel, cause)})
 		}
 	}
@@ -100,11 +106,15 @@ func (r *replay) attempt(ctx context.Context, c choices, wanted Options) (a atte
 	if wanted.wants(Bounds) {
 		a.findings = r.faultFindings(&d, result.Faults)
 	}
-	if a.findings = append(a.findings, r.hazardFindings(&d, w.hazards, result.Faults)...); w.mapped != nil {
+	if a.findings = append(a.findings, r.hazardFindings(&d, w.hazards)...); w.mapped != nil {
 		a.findings = append(a.findings, w.mapped.findings...)
 	}
 	if err != nil {
 		return a, err
+	} else if wanted.observes() && !r.habits.ordered[d.Kernel] && r.mayVary(a.findings) {
+		r.habits.ordered[d.Kernel] = true
+		memory.Free()
+		return r.attempt(ctx, c, wanted)
 	}
 	if w.fills != nil {
 		a.unwritten = w.fills.left()

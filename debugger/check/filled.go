@@ -13,7 +13,7 @@ import (
 // maxUnwritten bounds the spans of an allocation. Past it all counts as written, which can hide a fault but not invent one.
 const maxUnwritten = 4096
 
-// fillWatch notes, in an ordered run, where a kernel writes memory that nothing had written, for later kernels' sake.
+// fillWatch notes where a kernel writes memory that nothing had written, for later kernels' sake.
 type fillWatch struct {
 	dispatch *capture.Dispatch
 	// filled has a bit for each byte of an allocation. It is nil for one that is not followed.
@@ -41,16 +41,22 @@ func newFillWatch(k kernel, d *capture.Dispatch) *fillWatch {
 }
 
 func (f *fillWatch) observer() engine.Observer {
-	return engine.Observer{Ops: engine.Ops(ssa.Store, ssa.Atomic), Before: f.before}
+	return engine.Observer{Ops: engine.Ops(ssa.Store, ssa.Atomic), Ignores: f.ignores, Before: f.before}
+}
+
+func (f *fillWatch) ignores(v *ssa.Value) bool {
+	region := v.Access().Region
+	return region != nil && region.Space != ir.GlobalSpace
 }
 
 func (f *fillWatch) before(s *engine.Step) bool {
 	v := s.Value()
-	if region := v.Access().Region; region != nil && region.Space != ir.GlobalSpace {
+	if f.ignores(v) {
 		return false
 	}
 	for _, r := range s.Reaches() {
 		if r.Region.Space == ir.GlobalSpace && r.Store < len(f.filled) && f.filled[r.Store] != nil {
+			s.Exclude()
 			f.filled[r.Store].set(r.StoreOffset, r.Offsets, v.Args[2].Size)
 		}
 	}

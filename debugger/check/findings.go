@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/dustin/go-humanize/english"
 
@@ -52,7 +51,7 @@ func (c *Checker) faultFindings(d *capture.Dispatch, faults []engine.Fault) (fin
 	for _, fault := range faults {
 		f := session.Finding{
 			Kind: outOfBounds, Kernel: d.Kernel, Name: fault.Name, Count: countOf(fault.Count), Message: describe(d, fault),
-			Moment: c.places.moment(d.Program, fault.File, fault.Line, fault.WorkItem.Global),
+			Moment: c.places.moment(d.Program, fault.File, fault.Line, fault.WorkItem.Global), Instant: hazard.FaultInstant(fault),
 		}
 		if fault.Kind == engine.ReadOnly {
 			f.Kind = hazard.ReadOnly
@@ -68,18 +67,12 @@ func (c *Checker) faultFindings(d *capture.Dispatch, faults []engine.Fault) (fin
 	return findings
 }
 
-// hazardFindings leaves out a division by the zero that the engine gives for a read out of bounds.
-func (c *Checker) hazardFindings(d *capture.Dispatch, watch *hazard.Watch, faults []engine.Fault) (findings []session.Finding) {
+func (c *Checker) hazardFindings(d *capture.Dispatch, watch *hazard.Watch) (findings []session.Finding) {
 	moment := func(p hazard.Place) session.Moment {
 		return c.places.moment(d.Program, p.File, p.Line, p.WorkItem.Global)
 	}
 	for _, h := range watch.Findings(func(file ir.File, line int) string { return c.places.find(d.Program, file, line).String() }) {
-		if h.Kind == hazard.DivisionByZero && slices.ContainsFunc(faults, func(f engine.Fault) bool {
-			return !f.Write && f.WorkItem == h.WorkItem && f.File == h.File && f.Line <= h.Line && f.Count >= h.Count
-		}) {
-			continue
-		}
-		f := session.Finding{Kind: h.Kind, Kernel: d.Kernel, Moment: moment(h.Place), Name: h.Subject, Count: countOf(h.Count), Message: h.Message}
+		f := session.Finding{Kind: h.Kind, Kernel: d.Kernel, Moment: moment(h.Place), Name: h.Subject, Count: countOf(h.Count), Message: h.Message, Instant: h.Instant}
 		if h.Other != nil {
 			f.Other = new(moment(*h.Other))
 		}

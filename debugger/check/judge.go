@@ -12,8 +12,8 @@ import (
 type Judgement struct {
 	Verdict session.Verdict
 	Reason  string
-	// Unfused is the choice for engine.Options with which the replay came closest.
-	Unfused bool
+	// Unfused and Flushed are the choices for engine.Options with which the replay came closest.
+	Unfused, Flushed bool
 }
 
 // Judge replays a capture that has its contents, as a Checker does. Where the driver chose the size of a group, the
@@ -23,5 +23,5 @@ func Judge(ctx context.Context, k *engine.Kernel, file *capture.File) Judgement 
 		return Judgement{Verdict: session.Skipped, Reason: err.Error()}
 	}
 	o := (&replay{Checker: New(boundsAlone, Host{Notify: func(session.Notice) {}}), kernel: kernel{k}, file: file}).judge(ctx)
-	return Judgement{o.verdict, o.reason, o.unfused}
+	return Judgement{o.verdict, o.reason, o.unfused, o.flushed}
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"clscope/debugger/check/hazard"
 	"clscope/debugger/engine"
 	"clscope/debugger/engine/lower"
 	"clscope/debugger/engine/ssa"
@@ -134,7 +135,8 @@ func (m *mappedWatch) describe(s *engine.Step, use mappedUse, item engine.WorkIt
 		purpose = "writing"
 	}
 	return session.Finding{
-		Kind: mappedBuffer, Kernel: m.dispatch.Kernel, Moment: m.places.moment(m.dispatch.Program, use.file, use.line, item.Global), Name: name,
+		Instant: hazard.LineInstant(hazard.Place{File: use.file, Line: use.line, WorkItem: item}),
+		Kind:    mappedBuffer, Kernel: m.dispatch.Kernel, Moment: m.places.moment(m.dispatch.Program, use.file, use.line, item.Global), Name: name,
 		Message: fmt.Sprintf("%s %s, which the host has mapped for %s; it must be unmapped before the kernel is enqueued", verb, target, purpose),
 	}
 }

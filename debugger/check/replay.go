@@ -28,14 +28,20 @@ const guessingTime = 10 * time.Second
 // choices are what a driver is free to decide, and does not tell.
 type choices struct {
 	local [3]uint64
-	// unfused rounds a*b+c twice.
-	unfused bool
+	arithmetic
+}
+
+type arithmetic struct {
+	// unfused rounds a*b+c twice, and flushed takes denormal floats for zeros.
+	unfused, flushed bool
 }
 
 // habits are the choices with which replays last agreed with a device, which are tried first.
 type habits struct {
-	unfused map[string]bool // by device
-	local   map[rangeKey][3]uint64
+	arithmetic map[string]arithmetic // by device
+	local      map[rangeKey][3]uint64
+	// ordered names the kernels that run on one thread, since their findings would else vary.
+	ordered map[string]bool
 }
 
 type rangeKey struct {
@@ -43,7 +49,9 @@ type rangeKey struct {
 	global [3]uint64
 }
 
-func newHabits() habits { return habits{map[string]bool{}, map[rangeKey][3]uint64{}} }
+func newHabits() habits {
+	return habits{map[string]arithmetic{}, map[rangeKey][3]uint64{}, map[string]bool{}}
+}
 
 // replay judges one capture.
 type replay struct {
@@ -100,15 +108,23 @@ func (r *replay) finish(ctx context.Context, e *engine.Execution) error {
 	return fmt.Errorf("no work-group finished within %v; the kernel may never end, or else raise --time-limit", patience)
 }
 
-func (r *replay) leastTolerance() tolerance {
-	relaxed := func(unit capture.Unit) bool {
+// anyUnit reports whether the build options of one say something.
+func (r *replay) anyUnit(says func(clang.Options) bool) bool {
+	return slices.ContainsFunc(r.file.Program.Units, func(unit capture.Unit) bool {
 		options, _ := clang.ReadOptions(unit, r.file.Device) // it has compiled
-		return options.RelaxedMath
-	}
+		return says(options)
+	})
+}
+
+func (r *replay) mayFlush() bool {
+	return r.file.Device.FlushesDenormals || r.anyUnit(func(o clang.Options) bool { return o.FlushDenormals })
+}
+
+func (r *replay) leastTolerance() tolerance {
 	switch {
 	case mayFilter(&r.file.Dispatch):
 		return filterTolerance
-	case r.kernel.NativeMaths || slices.ContainsFunc(r.file.Program.Units, relaxed):
+	case r.kernel.NativeMaths || r.anyUnit(func(o clang.Options) bool { return o.RelaxedMath }):
 		return roughTolerance
 	}
 	return tolerance{}
@@ -131,12 +147,15 @@ func (r *replay) guessesGroups() bool { return r.file.Range.LocalGuessed && r.ke
 // alternatives lists the other choices that the driver may have made.
 func (r *replay) alternatives(first choices) (all []choices) {
 	if !r.kernel.OrderMatters {
-		all = append(all, choices{first.local, !first.unfused})
+		all = append(all, choices{first.local, arithmetic{!first.unfused, first.flushed}})
+		if r.mayFlush() {
+			all = append(all, choices{first.local, arithmetic{first.unfused, !first.flushed}}, choices{first.local, arithmetic{!first.unfused, !first.flushed}})
+		}
 	}
 	if r.guessesGroups() {
 		for _, local := range groupGuesses(r.file.Range.Global, r.file.Device) {
 			if local != first.local {
-				all = append(all, choices{local, first.unfused})
+				all = append(all, choices{local, first.arithmetic})
 			}
 		}
 	}
@@ -146,7 +165,9 @@ func (r *replay) alternatives(first choices) (all []choices) {
 // search returns an attempt that agrees with the device, if there is one, and else the first.
 func (r *replay) search(ctx context.Context) (attempt, error) {
 	key := rangeKey{r.file.Device.Name, r.file.Range.Global}
-	usual := choices{r.file.Range.Local, r.habits.unfused[key.device]}
+	usual := choices{r.file.Range.Local, r.habits.arithmetic[key.device]}
+	// Flushing takes time and seldom shows, so it waits for a difference if there is a device to compare with.
+	usual.flushed = (usual.flushed || r.supply != nil) && r.mayFlush()
 	if local, known := r.habits.local[key]; known && r.guessesGroups() {
 		usual.local = local
 	}
@@ -159,7 +180,7 @@ func (r *replay) search(ctx context.Context) (attempt, error) {
 		if c.local != usual.local && time.Now().After(deadline) {
 			break
 		} else if other, err := r.attempt(ctx, c, boundsAlone); err == nil && other.agrees() {
-			if r.habits.unfused[key.device] = c.unfused; r.guessesGroups() {
+			if r.habits.arithmetic[key.device] = c.arithmetic; r.guessesGroups() {
 				r.habits.local[key] = c.local
 			}
 			if r.options.observes() && c.local != usual.local {
@@ -192,7 +213,7 @@ func (r *replay) judge(ctx context.Context) (o outcome) {
 	}
 	r.file.Range.Local, r.variables = a.local, a.variables
 	o = r.verdictOn(ctx, a)
-	o.findings, o.cost, o.unfused = a.findings, a.cost, a.unfused
+	o.findings, o.cost, o.arithmetic = a.findings, a.cost, a.arithmetic
 	// A device that has taken another way may have written more.
 	if a.agrees() && (!r.kernel.OrderMatters || r.supply != nil) {
 		r.unwritten = a.unwritten

@@ -37,7 +37,7 @@ type outcome struct {
 	lead session.Notice
 	// telling marks a verdict for which the capture is worth keeping.
 	telling bool
-	unfused bool
+	arithmetic
 }
 
 func skipped(cause error) outcome { return outcome{verdict: session.Skipped, reason: cause.Error()} }

@@ -53,6 +53,7 @@ func (e *Execution) Checkpoint() (*Checkpoint, error) {
 		})
 	}
 	e.checkpoints, e.watched = append(e.checkpoints, c), e.watched|Ops(ssa.Store, ssa.Atomic, ssa.ImageWrite)
+	clear(e.ignored)
 	return c, nil
 }
 

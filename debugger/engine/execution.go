@@ -45,7 +45,9 @@ type Execution struct {
 	observers            []Observer
 	// watched holds the ops that need more than being run.
 	watched, whileAlert OpSet
-	workers             []*worker
+	// ignored is by the index of an op.
+	ignored []bool
+	workers []*worker
 	// checkpoints are in order.
 	checkpoints []*Checkpoint
 
@@ -161,6 +163,9 @@ func (e *Execution) Progress() (finished, total uint64) { return e.finished.Load
 // Continue runs until the dispatch is done, an observer pauses it, or the context ends. After the last two it can be
 // called again.
 func (e *Execution) Continue(ctx context.Context) (done bool, err error) {
+	if e.ignored == nil {
+		e.findIgnored()
+	}
 	e.stop.Store(ctx.Err() != nil)
 	defer context.AfterFunc(ctx, func() { e.stop.Store(true) })()
 	failures := make([]error, len(e.workers))

@@ -105,12 +105,16 @@ func (w *wave) open(win *window, o *op, lane alu.Lane) {
 	win.scale, win.part, win.limit = o.scale, o.part, max(win.sizes[alu.Truth(o.writes)&1]+1, o.extent)-o.extent
 }
 
+func (w *wave) indexOf(o *op, lane alu.Lane) uint64 {
+	if o.access.Index == alu.Int {
+		return uint64(alu.Column[int32](w.Frame, o.A)[lane&o.A.Mask])
+	}
+	return w.Get(o.A, lane)
+}
+
 // offset returns a lane's offset in the window, after moving that if the lane's pointer points elsewhere.
 func (w *wave) offset(win *window, o *op, lane alu.Lane) uint64 {
-	index := w.Get(o.A, lane)
-	if o.access.Index == alu.Int {
-		index = uint64(int32(index))
-	}
+	index := w.indexOf(o, lane)
 	if offset := index*win.scale + win.bias; offset < win.limit || o.area >= 0 {
 		return offset
 	}

@@ -33,6 +33,8 @@ type Observer struct {
 	Ops OpSet
 	// WhileAlert are further ops, which are seen only in a Step that is alert.
 	WhileAlert OpSet
+	// Ignores names those of Ops that need not be announced, unless the Step is alert. It is asked when the run begins.
+	Ignores func(*ssa.Value) bool
 	// Started is called when a Step's lanes begin new work-groups, and Ended when they all have returned.
 	Started, Ended func(*Step)
 	// Before can pause the run. The operation is then the first to run when it goes on, and is not announced again.
@@ -84,6 +86,18 @@ func (s *Step) admit() {
 	}
 }
 
+// findIgnored marks the ops that no observer has to see.
+func (e *Execution) findIgnored() {
+	e.ignored = make([]bool, len(e.code))
+	for pc := 0; e.watched != 0 && len(e.checkpoints) == 0 && pc < len(e.code); pc++ {
+		if o := &e.code[pc]; o.kind&e.watched != 0 && o.Value != nil {
+			e.ignored[pc] = !slices.ContainsFunc(e.observers, func(observer Observer) bool {
+				return observer.Ops&o.kind != 0 && (observer.Ignores == nil || !observer.Ignores(o.Value))
+			})
+		}
+	}
+}
+
 func (w *wave) addObservers() {
 	for _, observer := range w.execution.observers {
 		if observer.Own != nil {
@@ -96,6 +110,7 @@ func (w *wave) addObservers() {
 }
 
 func (w *wave) announceMiss(o *op, lane alu.Lane) {
+	w.step.op = o
 	for i := range w.step.observers {
 		if observer := &w.step.observers[i]; observer.Missed != nil && observer.wants(w, o) {
 			observer.Missed(&w.step, lane)
@@ -188,6 +203,9 @@ func (s *Step) Groups() (count, lanes int) { return s.wave.groups, s.wave.volume
 
 // FirstGroup returns the linear id of the first of them.
 func (s *Step) FirstGroup() uint64 { return s.wave.firstGroup }
+
+// Wave returns how many sets of groups that run together come before these.
+func (s *Step) Wave() uint64 { return s.wave.firstGroup / uint64(s.wave.execution.groupsPerWave) }
 
 // WorkItem returns the ids of a lane.
 func (s *Step) WorkItem(lane alu.Lane) WorkItem { return s.wave.workItem(lane) }

@@ -29,21 +29,34 @@ type Reach struct {
 // Area describes a region as a Reach with no lanes, unless the region needs no memory.
 func (e *Execution) Area(region *ssa.Region) (r Reach, exists bool) {
 	if index, exists := e.indices[region]; exists {
-		return e.reach(index, nil, nil, 0), true
+		r.aim(e, index)
+		return r, true
 	}
 	return r, false
 }
 
-func (e *Execution) reach(index int, lanes []alu.Lane, offsets []uint64, width uint64) Reach {
+func (r *Reach) aim(e *Execution, index int) {
 	a := &e.areas[index]
-	return Reach{a.Region, index, a.origin, a.size, a.store, a.offset, a.changes, lanes, offsets, width}
+	r.Region, r.Area, r.Pointer, r.Size, r.Store, r.StoreOffset, r.Changes = a.Region, index, a.origin, a.size, a.store, a.offset, a.changes
 }
 
-// IsAligned reports whether an access has the alignment of its type whatever its lanes' indices are.
-func (s *Step) IsAligned() bool {
-	w, o := s.wave, s.op
-	mask := uint64(max(o.access.Align, 1) - 1)
-	return mask == 0 || o.area >= 0 && (o.scale|(w.Word(o.B)+w.views[o.area].area.pointer))&mask == 0
+// addReach writes it in place, which is much quicker than a copy.
+func (s *Step) addReach(index int, lanes []alu.Lane, offsets []uint64, width uint64) {
+	count := len(s.reaches)
+	s.reaches = slices.Grow(s.reaches, 1)[:count+1]
+	r := &s.reaches[count]
+	r.aim(s.wave.execution, index)
+	r.Lanes, r.Offsets, r.Width = lanes, offsets, width
+}
+
+// IsAligned reports whether a Load, Store or Atomic has the alignment of its type whatever the data are.
+func (e *Execution) IsAligned(v *ssa.Value) bool {
+	access := v.Access()
+	mask := uint64(max(access.Align, 1) - 1)
+	if access.Region == nil {
+		return mask == 0
+	}
+	return (access.LowBits|e.areas[e.indices[access.Region]].pointer)&mask == 0
 }
 
 // Reaches is a quicker Target for all the lanes of an access that are in bounds. If the operation is not Varying, the
@@ -54,6 +67,14 @@ func (s *Step) Reaches() []Reach {
 	s.reaches, s.offsets = s.reaches[:0], slices.Grow(s.offsets[:0], len(lanes))[:len(lanes)]
 	if o.access == nil {
 		return s.pixels()
+	}
+	if len(lanes) == 1 && o.area >= 0 {
+		v := &w.views[o.area]
+		if offset, inside := w.offsetOf(o, v, w.indexOf(o, lanes[0]), v.sizes[alu.Truth(o.writes)&1]); inside {
+			s.offsets[0] = offset + o.part
+			s.addReach(v.index, lanes, s.offsets, uint64(o.size()))
+			return s.reaches
+		}
 	}
 	var win window
 	w.open(&win, o, lanes[0])
@@ -78,7 +99,7 @@ func (s *Step) Reaches() []Reach {
 				continue
 			}
 		}
-		s.reaches = append(s.reaches, w.execution.reach(win.index, lanes[:count], offsets[:count], uint64(o.size())))
+		s.addReach(win.index, lanes[:count], offsets[:count], uint64(o.size()))
 		lanes, offsets = lanes[count:], offsets[count:]
 	}
 	return s.reaches
@@ -105,7 +126,7 @@ func (s *Step) pixels() []Reach {
 			r := &s.reaches[len(s.reaches)-1]
 			r.Lanes, r.Offsets = r.Lanes[:len(r.Lanes)+1], r.Offsets[:len(r.Offsets)+1]
 		} else if inside {
-			s.reaches = append(s.reaches, w.execution.reach(index, w.Lanes[i:i+1], s.offsets[i:i+1], uint64(len(image.Pixel(0)))))
+			s.addReach(index, w.Lanes[i:i+1], s.offsets[i:i+1], uint64(len(image.Pixel(0))))
 		}
 		joins = inside
 	}

@@ -192,13 +192,13 @@ func (w *wave) run() state {
 	const computing = 1<<ssa.Compute | 1<<ssa.Phi
 	e := w.execution
 	for w.state = running; w.state == running; {
-		watched, o := e.watched|w.alert, &e.code[w.pc]
-		for {
+		for o := &e.code[w.pc]; ; {
+			watched := e.watched | w.alert
 			if len(o.straight) > 0 && watched&computing == 0 {
 				w.compute(o.straight)
 				o = o.next
 			}
-			if o.kind&watched != 0 || o.kernel != nil {
+			if o.kind&watched != 0 && (w.alert != 0 || !e.ignored[o.pc]) || o.kernel != nil {
 				w.pc = o.pc
 				w.observe(o)
 				w.step.admit()

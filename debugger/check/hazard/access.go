@@ -10,38 +10,42 @@ import (
 )
 
 func (v *wave) access(op *operation) {
-	result, args := v.Slots()
-	address, data := op.addressAndData(args)
-	strays, taintedData := v.any(address...), v.any(data...)
-	if strays || taintedData {
-		v.useInAccess(op, address, data)
-	}
-	reports := op.Access() == nil || op.Access().Reports
-	misaligned := v.checks.Accesses && reports && op.Access() != nil && !v.IsAligned()
-	if !misaligned && (op.idle || !op.followed && !taintedData) {
-		v.define(result)
+	if op.isBlock {
+		v.followBlock(op)
 		return
 	}
-	reaches := v.Reaches()
-	if strays {
-		reaches = v.withoutStrays(reaches, address)
+	defined := v.isAllDefined(op.shadow)
+	followed := op.followed && !op.idle && (op.racing || !defined)
+	if !followed && !op.aligns && v.tainted == 0 {
+		return
 	}
-	v.define(result)
+	result, args := v.Slots()
+	reaches, taintedData := v.Reaches(), false
+	if v.tainted > 0 {
+		address, data := op.addressAndData(args)
+		if v.useInAccess(op, address, data); v.any(address...) {
+			reaches = v.withoutStrays(reaches, address)
+		}
+		taintedData = v.any(data...)
+		v.define(result)
+	}
 	for i := range reaches {
 		r := &reaches[i]
-		if misaligned {
+		if op.aligns {
 			v.checkAlignment(r)
 		}
 		if op.idle {
 			continue
 		}
-		if op.counts {
+		if op.flagged {
 			v.checkFlags(op, r)
 		}
-		if v.mayRace(r) {
+		if op.racing && (op.region != nil || v.mayRace(r)) {
 			v.checkRaces(op, r)
 		}
-		v.followMemory(op, r, taintedData)
+		if !defined || taintedData {
+			v.followMemory(op, r, taintedData)
+		}
 	}
 }
 

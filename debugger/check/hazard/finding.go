@@ -139,10 +139,24 @@ func (w *Watch) element(region *ssa.Region, offset uint64) string {
 		return fmt.Sprintf("pixel (%d, %d, %d) of %s", inSlice%max(image.RowPitch, 1)/image.PixelSize, inSlice/max(image.RowPitch, 1), offset/max(image.SlicePitch, inSlice+1), name)
 	case t.Size <= 0:
 		return fmt.Sprintf("byte %d of %s", index, name)
-	case t.Size == region.Size:
-		return name
+	case region.Variable != nil && region.Parameter < 0:
+		return name + pathIn(region.Variable.Type, index)
 	}
-	return fmt.Sprintf("%s[%d]", name, index/t.Size)
+	within := (index%t.Size + t.Size) % t.Size
+	return fmt.Sprintf("%s[%d]%s", name, (index-within)/t.Size, pathIn(t, within))
+}
+
+// pathIn spells the way to an offset through arrays and structs.
+func pathIn(t *ir.SourceType, offset int64) string {
+	if t = t.Underlying(); t.Kind == ir.SourceArray && t.Element.Size > 0 {
+		return fmt.Sprintf("[%d]%s", offset/t.Element.Size, pathIn(t.Element, offset%t.Element.Size))
+	}
+	for _, m := range t.Members {
+		if t.Kind == ir.SourceStruct && m.Name != "" && offset >= m.Value && offset < m.Value+m.Type.Size {
+			return "." + m.Name + pathIn(m.Type, offset-m.Value)
+		}
+	}
+	return ""
 }
 
 func (w *Watch) nameOf(region *ssa.Region) string {

@@ -23,14 +23,18 @@ type operation struct {
 	class              class
 	acquires, releases bool
 	// polls is set for a volatile load that a loop waits on.
-	polls    bool
-	followed bool
+	polls   bool
+	isBlock bool
+	// These say which checks may need its addresses. followed is set if any but the first does, or its shadow.
+	aligns, flagged, racing, followed bool
+	// shadow is the area of private or local memory that it is known to go to, or -1.
+	shadow int
 }
 
 // operations are those of a kernel.
 type operations struct {
 	all, byID, byNumber []*operation
-	// signals is set if any acquires, and exchanges if any is a compare-and-exchange.
+	// signals is set if any can acquire something, and exchanges if any is a compare-and-exchange.
 	signals, exchanges bool
 	// uneven is set if the work-items of a group can pass different numbers of fences.
 	uneven bool
@@ -39,6 +43,8 @@ type operations struct {
 func classify(g *ssa.Graph) operations {
 	ops := operations{byID: make([]*operation, g.Values), byNumber: []*operation{nil}}
 	used, guesses := make([]bool, g.Values), map[*ssa.Value]bool{}
+	// Without a fence or a barrier nothing is published.
+	orders := false
 	for _, b := range g.Blocks {
 		if b.Control != nil {
 			used[b.Control.ID] = true
@@ -47,6 +53,7 @@ func classify(g *ssa.Graph) operations {
 			for _, arg := range v.Args {
 				used[arg.ID] = true
 			}
+			orders = orders || v.Op == ssa.Fence || v.Op == ssa.Barrier
 			if meeting, _ := v.Detail.(ssa.Meeting); v.Op == ssa.Fence || meeting.Scope == ssa.SubGroup {
 				ops.uneven = true
 			} else if isExchange(v) {
@@ -65,7 +72,7 @@ func classify(g *ssa.Graph) operations {
 		if op.counts = !op.idle && !op.continues(previous); op.counts {
 			ops.byNumber = append(ops.byNumber, op)
 		}
-		if op.number, ops.signals = uint64(len(ops.byNumber)-1), ops.signals || op.acquires; !op.idle {
+		if op.number, ops.signals = uint64(len(ops.byNumber)-1), ops.signals || op.acquires && orders; !op.idle {
 			previous = op
 		}
 	}
@@ -81,7 +88,7 @@ func (op *operation) describe(used, guess, anyWaits bool) {
 		op.region, _ = ssa.ConstantAddress(op.Args[0])
 		return
 	}
-	op.region, op.copy = access.Region, access.Copy
+	op.region, op.copy, op.isBlock = access.Region, access.Copy, access.Block
 	op.idle = access.Mirror || op.Op == ssa.Load && !used && access.Extent > int64(op.Size)
 	op.polls = op.Op == ssa.Load && access.Volatile && waits(op.Block.Loop)
 	if op.Op == ssa.Atomic || op.polls || guess {

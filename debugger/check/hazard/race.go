@@ -34,7 +34,11 @@ type attempt struct {
 }
 
 func (w *Watch) mayRace(r *engine.Reach) bool {
-	return w.checks.Races && r.Changes && r.Region.Space != ir.Private
+	sharers := w.dispatch.Range.Global
+	if r.Region.Space == ir.Local {
+		sharers = w.dispatch.Range.Local
+	}
+	return w.checks.Races && r.Changes && r.Region.Space != ir.Private && (sharers[0]|sharers[1]|sharers[2] > 1 || w.execution.Graph().Copies > 0)
 }
 
 // addressOf returns where a lane of that index goes, in its store or in its group's part of a local region.
@@ -206,7 +210,7 @@ func (s *sweep) claim(p *page, start, outside uint64, from, to int) int {
 
 // compare serves a page that is shared.
 func (s *sweep) compare(p *page, start, outside uint64, from, to int) int {
-	latest := p.plane(&p.latest, s.class)
+	latest, rivals := p.plane(&p.latest, s.class), p.rival[s.class&3]
 	lanes, stamps, synced, against := s.reach.Lanes[:to], s.stamps, s.synced[s.memory&1], p.against[s.class&3]
 	r := rivalry{1 << (s.itemShift & 63), 1 << (s.groupShift & 63), s.timeMask | s.copied, -uint64(s.memory)}
 	granuleBits, kind := p.granuleBits&7, s.kind
@@ -222,10 +226,13 @@ func (s *sweep) compare(p *page, start, outside uint64, from, to int) int {
 			}
 		}
 		if earlier := latest[granule]; r.concurrent(earlier, own, since) {
-			if rival := &p.plane(&p.rival, s.class)[granule]; *rival&r.across == 0 || *rival^own < r.group {
+			if rivals == nil {
+				rivals = p.plane(&p.rival, s.class)
+				against = p.against[s.class&3]
+			}
+			if rival := &rivals[granule]; *rival&r.across == 0 || *rival^own < r.group {
 				*rival = earlier
 			}
-			against = p.against[s.class&3]
 		} else if earlier^own < r.item {
 			own |= earlier & s.updated
 		}

@@ -2,6 +2,7 @@ package hazard
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"math/bits"
 	"slices"
@@ -73,6 +74,55 @@ func (v *wave) startShadows() {
 }
 
 const cacheLine = 64
+
+func (v *wave) isAllDefined(area int) bool {
+	return uint(area) < uint(len(v.own)) && v.own[area].undefined == 0 && v.own[area].defined != nil
+}
+
+// followBlock gives a part of a private variable the shadow of what is copied there.
+func (v *wave) followBlock(op *operation) {
+	area, _ := v.execution.Area(op.region)
+	if !v.hasShadow(&area) {
+		return
+	}
+	region, start := ssa.ConstantAddress(op.Args[2])
+	var from *shadow
+	if region != nil && region.Space == ir.Private {
+		source, _ := v.execution.Area(region)
+		at(&v.own, max(source.Area, area.Area))
+		from = v.shadowOf(&source)
+	}
+	to, size, offset := v.shadowOf(&area), uint64(op.Access().Extent), v.Reaches()[0].Offsets[0]
+	to.written = max(to.written, offset+size)
+	for _, lane := range v.Lanes() {
+		if address := uint64(lane)*to.size + offset; from != nil && from.undefined > 0 {
+			v.copyShadow(to, from, address, uint64(lane)*from.size+uint64(start), size, lane, region)
+		} else if to.undefined > 0 {
+			to.define(address, size)
+		}
+	}
+}
+
+func (v *wave) copyShadow(to, from *shadow, address, source, size uint64, lane alu.Lane, region *ssa.Region) {
+	whole := bytes.Count(from.defined[source:][:size], []byte{0xff})
+	to.undefined += bytes.Count(to.defined[address:][:size], []byte{0xff}) - whole
+	if copy(to.defined[address:][:size], from.defined[source:]); whole == int(size) {
+		return
+	}
+	if to.origins == nil {
+		to.origins = make([]uint32, len(to.defined))
+	}
+	origins := to.origins[address:][:size]
+	if clear(origins); from.origins != nil {
+		copy(origins, from.origins[source:])
+	}
+	copied := v.originOf(lane, region, lineOf(v.Site()), func() string {
+		return fmt.Sprintf("%s is copied at %s, but not all of it has been written", v.nameOf(region), otherPlace)
+	})
+	for i, origin := range origins {
+		origins[i] = cmp.Or(origin, copied)
+	}
+}
 
 // declare makes a variable in memory undefined again.
 func (v *wave) declare() {

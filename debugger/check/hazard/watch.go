@@ -79,6 +79,8 @@ func (w *Watch) start(kernel *engine.Kernel, memory [][]byte, options engine.Opt
 	}
 	if w.sought != nil {
 		observer.Ops |= engine.Ops(ssa.Line)
+	} else {
+		observer.Ignores = w.ignores
 	}
 	options.Mode, options.Observers = max(options.Mode, engine.Traced), append([]engine.Observer{observer}, options.Observers...)
 	if w.execution, err = kernel.Start(w.dispatch, memory, options); err != nil {
@@ -89,7 +91,7 @@ func (w *Watch) start(kernel *engine.Kernel, memory [][]byte, options engine.Opt
 		w.shadowUnwritten()
 	}
 	for _, op := range w.all {
-		op.followed = w.follows(op)
+		w.plan(op)
 	}
 	if w.checks.Races {
 		return w.layOutRecords()
@@ -97,10 +99,20 @@ func (w *Watch) start(kernel *engine.Kernel, memory [][]byte, options engine.Opt
 	return nil
 }
 
-// follows reports whether a check needs the addresses of an access, even if they are aligned and its value is defined.
-func (w *Watch) follows(op *operation) bool {
+// plan finds whether a check needs the addresses of an access, even if they are aligned and its value is defined.
+func (w *Watch) plan(op *operation) {
 	area, known := w.execution.Area(op.region)
-	return !known || w.mayRace(&area) || w.hasShadow(&area) || w.forbids(op, &area) != ""
+	op.aligns = w.checks.Accesses && op.Access() != nil && op.Access().Reports && !w.execution.IsAligned(op.Value)
+	op.flagged, op.racing = op.counts && (!known || w.forbids(op, &area) != ""), !known || w.mayRace(&area)
+	op.followed, op.shadow = op.flagged || op.racing || w.hasShadow(&area), -1
+	if known && !isShared(op.region.Space) {
+		op.shadow = area.Area
+	}
+}
+
+func (w *Watch) ignores(value *ssa.Value) bool {
+	op := w.byID[value.ID]
+	return op != nil && !op.aligns && (op.idle || !op.followed)
 }
 
 func (w *Watch) newWave(s *engine.Step) engine.Observer {

@@ -2,6 +2,7 @@ package lines
 
 import (
 	"math/rand/v2"
+	"sync"
 
 	"clscope/debugger/engine"
 	"clscope/debugger/engine/alu"
@@ -13,22 +14,32 @@ import (
 
 var observed = engine.Ops(ssa.Line, ssa.Load, ssa.Store, ssa.Atomic, ssa.ImageRead, ssa.ImageWrite)
 
-// Looking at each lane's address costs more than the access. So after its first steps, each of which has up to 256
-// lanes or one work-group, an access is looked at only now and then. docs/line-profile.md has these numbers.
+// Looking at each lane's address costs more than the access. So an access is looked at only now and then, once the number
+// of its wave times that of its steps in there is above exactSteps. That does not depend on which thread runs the wave.
 const (
 	exactSteps = 256
 	sampleRate = 32
 )
 
-// Counter follows one run, which is traced and ordered.
+// Counter follows one run, which is traced.
 type Counter struct {
 	model    *Model
 	dispatch *capture.Dispatch
 	width    int
+
+	mutex  sync.Mutex
+	shares []*share
+}
+
+// share is what one Step has counted.
+type share struct {
+	*Counter
 	// blocks holds the lanes that have run each block, and the lanes of their wavefronts.
 	blocks  []session.Share
 	tallies []tally
 	random  rand.PCG
+	// wave numbers the present one from 1.
+	wave uint64
 
 	// wavefrontOf numbers the wavefronts of lanes, for groups of that volume.
 	wavefrontOf []uint16
@@ -38,7 +49,9 @@ type Counter struct {
 
 // tally is what a run has seen of one access.
 type tally struct {
-	steps uint64
+	// steps counts those in that wave.
+	steps, wave uint64
+	sampled     bool
 	// bytes is used where only the run tells the address space or the size.
 	bytes            session.Traffic
 	segments, passes session.Share
@@ -48,14 +61,61 @@ type tally struct {
 func NewCounter(d *capture.Dispatch, width int) *Counter { return &Counter{dispatch: d, width: width} }
 
 // Observer is to be given to the run.
-func (c *Counter) Observer() engine.Observer { return engine.Observer{Ops: observed, Before: c.before} }
-
-// Begin takes the model of the graph that is run.
-func (c *Counter) Begin(m *Model) {
-	c.model, c.blocks, c.tallies = m, make([]session.Share, m.blocks), make([]tally, len(m.accesses))
+func (c *Counter) Observer() engine.Observer {
+	return engine.Observer{Ops: observed, Ignores: c.ignores, Own: c.newShare}
 }
 
-func (c *Counter) before(s *engine.Step) bool {
+// Begin takes the model of the graph that is run.
+func (c *Counter) Begin(m *Model) { c.model = m }
+
+func (c *Counter) ignores(v *ssa.Value) bool {
+	r := c.model.roles[v.ID]
+	if r.block > 0 || r.access == 0 || v.Access() == nil {
+		return r == role{}
+	}
+	space := c.model.accesses[r.access-1].space()
+	return space == ir.Private || space == ir.ConstantSpace
+}
+
+func (c *Counter) emptyShare() *share {
+	return &share{Counter: c, blocks: make([]session.Share, c.model.blocks), tallies: make([]tally, len(c.model.accesses))}
+}
+
+func (c *Counter) newShare(*engine.Step) engine.Observer {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	own := c.emptyShare()
+	c.shares = append(c.shares, own)
+	return engine.Observer{Started: own.started, Before: own.before}
+}
+
+func (c *Counter) sum() *share {
+	sum := c.emptyShare()
+	for _, part := range c.shares {
+		for i, lanes := range part.blocks {
+			sum.blocks[i] = sum.blocks[i].Plus(lanes)
+		}
+		for i, t := range part.tallies {
+			all := &sum.tallies[i]
+			all.sampled, all.bytes, all.segments, all.passes = all.sampled || t.sampled, all.bytes.Plus(t.bytes), all.segments.Plus(t.segments), all.passes.Plus(t.passes)
+		}
+	}
+	return sum
+}
+
+func (c *share) started(s *engine.Step) {
+	groups, volume := s.Groups()
+	c.wave = 1 + s.Wave()
+	c.random.Seed(s.FirstGroup(), 0)
+	if volume != c.volume || groups*volume > len(c.wavefrontOf) {
+		c.volume, c.wavefrontOf = volume, c.wavefrontOf[:0]
+		for lane := range groups * volume {
+			c.wavefrontOf = append(c.wavefrontOf, uint16(lane/volume*((volume+c.width-1)/c.width)+lane%volume/c.width))
+		}
+	}
+}
+
+func (c *share) before(s *engine.Step) bool {
 	r := c.model.roles[s.Value().ID]
 	if r.block > 0 {
 		b := &c.blocks[r.block-1]
@@ -68,14 +128,11 @@ func (c *Counter) before(s *engine.Step) bool {
 }
 
 // wavefronts counts those that have an active lane.
-func (c *Counter) wavefronts(s *engine.Step) int {
-	if groups, volume := s.Groups(); volume != c.volume || groups*volume > len(c.wavefrontOf) {
-		c.volume, c.wavefrontOf = volume, c.wavefrontOf[:0]
-		for lane := range groups * volume {
-			c.wavefrontOf = append(c.wavefrontOf, uint16(lane/volume*((volume+c.width-1)/c.width)+lane%volume/c.width))
-		}
-	}
+func (c *share) wavefronts(s *engine.Step) int {
 	lanes, of := s.Lanes(), c.wavefrontOf
+	if len(lanes) == 1 {
+		return 1
+	}
 	first, last := lanes[0], lanes[len(lanes)-1]
 	most := int(of[last]-of[first]) + 1
 	// Mostly a few of the lanes show that no wavefront between the first and the last is idle.
@@ -96,7 +153,7 @@ func wavefrontsAmong(lanes []alu.Lane, of []uint16, stride int) int {
 }
 
 // together returns how many of the lanes share the first one's wavefront.
-func (c *Counter) together(lanes []alu.Lane) int {
+func (c *share) together(lanes []alu.Lane) int {
 	low, high, own := 1, min(len(lanes), c.width), c.wavefrontOf[lanes[0]]
 	for low < high {
 		if middle := (low + high) / 2; c.wavefrontOf[lanes[middle]] == own {
@@ -121,7 +178,7 @@ func bytesIn(space ir.Space, bytes uint64) (t session.Traffic) {
 	return t
 }
 
-func (c *Counter) access(s *engine.Step, a *access, t *tally) {
+func (c *share) access(s *engine.Step, a *access, t *tally) {
 	if a.Op == ssa.ImageRead || a.Op == ssa.ImageWrite {
 		t.bytes.Image += uint64(len(s.Lanes())) * c.pixelSize(s)
 		return
@@ -139,9 +196,12 @@ func (c *Counter) access(s *engine.Step, a *access, t *tally) {
 			t.bytes = t.bytes.Plus(bytesIn(r.Region.Space, uint64(lanes)*a.size))
 		}
 	}
-	if t.steps++; t.steps <= exactSteps {
+	if t.wave != c.wave {
+		t.wave, t.steps = c.wave, 0
+	}
+	if t.steps++; t.steps*t.wave <= exactSteps {
 		c.weigh(s, a, t, 1)
-	} else if c.random.Uint64()%sampleRate == 0 {
+	} else if t.sampled = true; c.random.Uint64()%sampleRate == 0 {
 		c.weigh(s, a, t, sampleRate)
 	}
 }
@@ -157,7 +217,7 @@ func (c *Counter) pixelSize(s *engine.Step) uint64 {
 }
 
 func (t *tally) counts(a access, lanes uint64) session.Counts {
-	c, bytes := session.Counts{Segments: t.segments, Passes: t.passes, Sampled: t.steps > exactSteps}, t.bytes
+	c, bytes := session.Counts{Segments: t.segments, Passes: t.passes, Sampled: t.sampled}, t.bytes
 	if a.Access() != nil {
 		bytes = bytes.Plus(bytesIn(a.space(), lanes*a.size))
 	}

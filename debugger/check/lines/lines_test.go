@@ -38,7 +38,7 @@ func count(t *testing.T, body string, global, local uint64, width int) (byLine m
 		kernel, err := program.Kernel("k")
 		must(t, err)
 		counter := lines.NewCounter(d, width)
-		e, err := kernel.Start(d, memory, engine.Options{Mode: engine.Traced, Ordered: true, Observers: []engine.Observer{counter.Observer()}})
+		e, err := kernel.Start(d, memory, engine.Options{Mode: engine.Traced, Observers: []engine.Observer{counter.Observer()}})
 		must(t, err)
 		model := lines.NewModel(e.Graph())
 		counter.Begin(model)

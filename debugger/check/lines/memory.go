@@ -19,7 +19,7 @@ const (
 const regionShift = 44
 
 // weigh adds what an access costs each of its wavefronts, so many times.
-func (c *Counter) weigh(s *engine.Step, a *access, t *tally, times uint64) {
+func (c *share) weigh(s *engine.Step, a *access, t *tally, times uint64) {
 	reaches, wavefronts := s.Reaches(), c.wavefronts(s)
 	if !a.Varying {
 		times *= uint64(wavefronts)

@@ -94,7 +94,7 @@ func (m *Model) addAccess(a access) {
 		return
 	case !detail.Reports:
 		return
-	case a.Op == ssa.Store:
+	case a.Op == ssa.Store && !detail.Block:
 		a.size = uint64(a.Args[2].Size)
 	default:
 		a.size = uint64(detail.Extent)
@@ -105,7 +105,7 @@ func (m *Model) addAccess(a access) {
 
 // Counts returns those of each line so far, and of the whole. The whole has no executions.
 func (c *Counter) Counts() (lines []session.Counts, total session.Counts) {
-	m := c.model
+	m, sum := c.model, c.sum()
 	lines = make([]session.Counts, len(m.Lines))
 	// A line has run as often as its most frequent part, in each call that it is in.
 	busiest := make([]session.Share, len(m.copies))
@@ -113,7 +113,7 @@ func (c *Counter) Counts() (lines []session.Counts, total session.Counts) {
 		lines[line].Lanes = lines[line].Lanes.Plus(session.Share{Needed: lanes.Needed * operations, Taken: lanes.Taken * operations})
 	}
 	for _, k := range m.marks {
-		lanes := c.blocks[k.block]
+		lanes := sum.blocks[k.block]
 		lines[k.line].FloatOps += k.float * lanes.Needed
 		lines[k.line].IntegerOps += k.integer * lanes.Needed
 		if work(k.line, lanes, k.float+k.integer); lanes.Needed > busiest[k.copy].Needed {
@@ -121,8 +121,8 @@ func (c *Counter) Counts() (lines []session.Counts, total session.Counts) {
 		}
 	}
 	for i, a := range m.accesses {
-		lanes := c.blocks[a.block]
-		lines[a.line].Add(c.tallies[i].counts(a, lanes.Needed))
+		lanes := sum.blocks[a.block]
+		lines[a.line].Add(sum.tallies[i].counts(a, lanes.Needed))
 		work(a.line, lanes, 1)
 	}
 	for _, line := range lines {

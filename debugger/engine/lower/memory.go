@@ -198,9 +198,9 @@ func (b *builder) bulk(length *ssa.Value, t *ir.Type, do func(offset *ssa.Value,
 }
 
 // asBlock reports whether some bytes are too many to unroll, and can be stored in one operation.
-func (b *builder) asBlock(length *ssa.Value) (access ssa.Access, fits bool) {
+func (b *builder) asBlock(to place, source, length *ssa.Value) (access ssa.Access, fits bool) {
 	access = ssa.Access{Extent: int64(length.Bits), Align: 1, Bulk: true, Reports: true}
-	return access, !b.Traced && length.Op == ssa.Constant && length.Bits > maxUnrolledCopy && length.Bits <= MaxVariableSize
+	return access, length.Op == ssa.Constant && length.Bits > maxUnrolledCopy && length.Bits <= MaxVariableSize && b.MayStoreBlock(to.pointer, source, access.Extent)
 }
 
 func (b *builder) storeBlock(to place, access ssa.Access, source *ssa.Value) {
@@ -209,7 +209,7 @@ func (b *builder) storeBlock(to place, access ssa.Access, source *ssa.Value) {
 }
 
 func (b *builder) copyMemory(to, from place, length *ssa.Value, t *ir.Type) {
-	if access, fits := b.asBlock(length); fits {
+	if access, fits := b.asBlock(to, from.pointer, length); fits {
 		access.Space = from.space
 		b.Memory(ssa.Load, 1, access, from.pointer)
 		b.storeBlock(to, access, from.pointer)
@@ -233,7 +233,7 @@ func (b *builder) moveMemory(to, from place, length *ssa.Value) {
 }
 
 func (b *builder) fillMemory(to place, filling, length *ssa.Value, t *ir.Type) {
-	if access, fits := b.asBlock(length); fits && filling.IsConstant(0) {
+	if access, fits := b.asBlock(to, b.Constant(8, 0), length); fits && filling.IsConstant(0) {
 		b.storeBlock(to, access, b.Constant(8, 0))
 		return
 	}

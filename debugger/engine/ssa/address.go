@@ -115,6 +115,7 @@ func (g *Graph) selectAddresses() {
 			if access := v.Access(); access != nil && access.Region != nil {
 				parts := addressParts{block: b, region: access.Region}
 				parts.addPointer(v.Args[0], maxAddressDepth)
+				access.LowBits = lowBits(v.Args[0], map[*Value]bool{})
 				if len(parts.varying) == 0 && len(parts.uniform) > 0 {
 					last := len(parts.uniform) - 1
 					parts.varying, parts.uniform = parts.uniform[last:], parts.uniform[:last]
@@ -125,6 +126,33 @@ func (g *Graph) selectAddresses() {
 			return nil
 		})
 	}
+}
+
+// lowBits returns the bits that the steps from a region's start to a pointer may have.
+func lowBits(pointer *Value, seen map[*Value]bool) (bits uint64) {
+	const mostSteps = 64
+	if seen[pointer] || pointer.Op == Address {
+		return 0
+	}
+	sources := pointer.Args
+	switch seen[pointer] = true; {
+	case len(seen) > mostSteps:
+		return 1
+	case pointer.Is(alu.Select):
+		sources = sources[1:]
+	case pointer.Is(alu.Advance):
+		step := sources[1]
+		if step.Is(alu.Multiply) {
+			step = step.Args[1]
+		}
+		if sources, bits = sources[:1], 1; step.Op == Constant {
+			bits = step.Bits
+		}
+	}
+	for _, source := range sources {
+		bits |= lowBits(source, seen)
+	}
+	return bits
 }
 
 func (p *addressParts) addPointer(pointer *Value, depth int) {

@@ -1,19 +1,22 @@
 package ssa
 
+import (
+	"slices"
+
+	"clscope/opencl/ir"
+)
+
 // leastBlockParts is the fewest scalars that are worth copying as one block.
 const leastBlockParts = 8
 
 // joinBlocks makes one operation of each copy or clearing of a struct or an array that has stayed in memory.
 func (g *Graph) joinBlocks() {
-	if g.Traced {
-		return
-	}
 	for _, b := range g.Blocks {
 		kept := make([]*Value, 0, len(b.Values))
 		for rest := b.Values; len(rest) > 0; {
 			stores := rest[:max(bulkRun(rest, Store), 1)]
 			if rest = rest[len(stores):]; len(stores) >= leastBlockParts {
-				if source := g.sourceOf(stores, kept[max(len(kept)-len(stores), 0):]); source != nil {
+				if source := g.sourceOf(stores, kept[max(len(kept)-len(stores), 0):]); source != nil && g.MayStoreBlock(stores[0].Args[0], source, stores[0].Access().Extent) {
 					stores[0].Args[2], stores[0].Access().Block, stores = source, true, stores[:1]
 				}
 			}
@@ -21,6 +24,16 @@ func (g *Graph) joinBlocks() {
 		}
 		b.Values = kept
 	}
+}
+
+// MayStoreBlock reports whether bytes can be copied or cleared in one operation. Observers follow that only from one
+// known place to another, within bounds, of which the first is never written by others and the second is private.
+func (g *Graph) MayStoreBlock(to, from *Value, size int64) bool {
+	within := func(pointer *Value, spaces ...ir.Space) bool {
+		region, offset := ConstantAddress(pointer)
+		return region != nil && slices.Contains(spaces, region.Space) && offset >= 0 && offset <= region.Size-size
+	}
+	return !g.Traced || !g.Mirrored && within(to, ir.Private) && (from.IsConstant(0) || within(from, ir.Private, ir.ConstantSpace))
 }
 
 // bulkRun counts the first values if they make up one bulk access, and else returns 0.

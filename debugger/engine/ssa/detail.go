@@ -67,12 +67,14 @@ type Access struct {
 	Extent, Part int64
 	// Align is what the source promises of the address.
 	Align int64
+	// LowBits has those that may be set in the offset in Region, from the lowest up.
+	LowBits uint64
 	// Reports is set on one component of the whole.
 	Reports  bool
 	Volatile bool
 	// Bulk marks the copy or the filling of a whole struct or array, padding included.
 	Bulk bool
-	// Block marks a Store of the whole Extent, from where its data points or else of zeros. A traced graph has none.
+	// Block marks a Store of the whole Extent, from where its data points or else of zeros.
 	Block bool
 	// Copy numbers from 1 the asynchronous copy that this is part of, which the group makes and not the work-item.
 	Copy int

@@ -248,6 +248,19 @@ KERNEL(no_result) {
 KERNEL(set_in_every_call) {
     for (int i = 0; i < 1000; i++) out[ID] = largest(2 + i % 3);
 }
+typedef struct { int words[12]; } Dozen;
+Dozen doubled(Dozen d, int i) { d.words[i] *= 2; return d; }
+KERNEL(unset_in_a_copied_struct) {
+    Dozen zeros = {{0}}, some;
+    for (int i = 0; i < 11; i++) some.words[i] = i;
+    b[ID] = doubled(zeros, ID % 12).words[LID % 12] + doubled(some, 1).words[ID % 11];
+    out[ID] = doubled(some, ID % 11).words[ID % 12]; // finds uninitialized: is written to out[11]: some.words[11] is read at line -5
+}
+KERNEL(unset_in_a_struct_that_stays_in_memory) {
+    Dozen some;
+    for (int i = 0; i < 11; i++) some.words[i] = i;
+    out[ID] = doubled(some, ID % 11).words[ID % 12]; // finds uninitialized: some is copied at
+}
 KERNEL(unset_component) {
     int4 v;
     v.xyz = (int3)(ID);
@@ -257,7 +270,7 @@ kernel void unset_member(global int *a, global int *b, global Padded *out, int n
     Padded p;
     p.tag = 1;
     p.v = 0;
-    if (ID < 4) out[ID] = p; // finds uninitialized: is written to out[0]: p
+    if (ID < 4) out[ID] = p; // finds uninitialized: is written to out[0].value: p
 }
 kernel void padding(global int *a, global int *b, global Padded *out, int n) {
     local Padded shared[16];
@@ -343,6 +356,11 @@ KERNEL(whole_groups_differ) {
 KERNEL(misaligned) {
     out[ID] = ((global int4 *)(a + 1))->x; // finds misaligned: at byte 4 of a, but its type needs a multiple of
     b[ID] = vload4(0, a + 1).x;
+}
+KERNEL(misaligned_in_a_later_round) {
+    global char *at = (global char *)a;
+    for (int i = 0; i < 3; i++, at += 6)
+        out[ID] += *(global int *)at; // finds misaligned: at byte 6 of a
 }
 KERNEL(division) {
     out[ID] = 100 / (ID - 7); // finds division-by-zero: integer division by zero
