@@ -58,7 +58,7 @@ func (c *Checker) faultFindings(d *capture.Dispatch, faults []engine.Fault) (fin
 		}
 		if i, seen := positions[keyOfFinding(f)]; !seen {
 			positions[keyOfFinding(f)], findings = len(findings), append(findings, f)
-		} else if f.Count += findings[i].Count; fault.Write {
+		} else if f.Count += findings[i].Count; fault.Write && fault.Kind != engine.OutsideArray {
 			findings[i] = f
 		} else {
 			findings[i].Count = f.Count
@@ -101,6 +101,8 @@ func describe(d *capture.Dispatch, f engine.Fault) string {
 		return fmt.Sprintf("%s through %s, but %s is a null pointer", access, f.Name, owner)
 	case f.Kind == engine.InvalidPointer:
 		return fmt.Sprintf("%s at the address %#x, which is in none of the kernel's memory", access, uint64(f.Offset))
+	case f.Kind == engine.OutsideArray:
+		return fmt.Sprintf("%s at index %d of an array within %s, but that array has %d elements", verb, f.Index(), cmp.Or(f.Name, "a struct or another array"), f.RegionSize)
 	case f.Kind == engine.ReadOnly:
 		return fmt.Sprintf("%s to %s, which is read-only", access, f.Name)
 	}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"bytes"
 	"cmp"
 	"maps"
 	"slices"
@@ -23,6 +24,9 @@ const (
 	InvalidPointer
 	// ReadOnly is a write to constant memory.
 	ReadOnly
+	// OutsideArray is an index beyond a row or a member, which is its Offset. RegionSize is the array's length.
+	// The access takes place all the same, and Name is empty if its region is not known beforehand.
+	OutsideArray
 )
 
 // Fault is the accesses at one place in the source that went wrong in one way.
@@ -75,6 +79,28 @@ func (w *wave) fault(o *op, lane alu.Lane, a *area, offset int64) {
 	case o.writes && !a.writable:
 		key.kind = ReadOnly
 	}
+	w.countFault(key, o, lane, a, offset)
+}
+
+func (w *wave) checkSubscript(o *op) {
+	truths, lanes := alu.Column[uint8](w.Frame, o.A), w.lanesOf(o)
+	if first, last := lanes[0], int(lanes[len(lanes)-1]); len(lanes) > fewLanes && bytes.IndexByte(truths[first:last+1], 0) < 0 {
+		return
+	}
+	for _, lane := range lanes {
+		if truths[lane&o.A.Mask] != 0 {
+			continue
+		}
+		bound, index := o.Value.Detail.(*ssa.Bound), int64(w.Get(o.B, lane))
+		if bound.Index.IsSigned() {
+			index = bound.Index.Extend(uint64(index))
+		}
+		a := area{Region: cmp.Or(bound.Region, bound.Access.Region, &ssa.Region{Parameter: -1, Space: ir.Generic}), size: uint64(bound.Length)}
+		w.countFault(faultKey{o.Value.Site.Location, a.Name, OutsideArray, bound.Writes}, o, lane, &a, index)
+	}
+}
+
+func (w *wave) countFault(key faultKey, o *op, lane alu.Lane, a *area, offset int64) {
 	count := uint64(1)
 	if o.once == 1 {
 		lane, count = w.Lanes[0], uint64(len(w.Lanes))
@@ -100,13 +126,13 @@ func (w *wave) describeFault(key faultKey, o *op, lane alu.Lane, a *area, offset
 	if at := key.location; at != nil {
 		f.File, f.Line, f.Column = at.Scope.File, at.Line, at.Column
 	}
+	name, element := w.execution.Describe(a.Region)
+	f.Name, f.ElementSize = name, 1
 	if o.access != nil {
-		f.Size = o.access.Extent
-	} else {
+		f.Size, f.ElementSize = o.access.Extent, cmp.Or(max(element.Size, 0), o.access.Extent)
+	} else if key.kind != OutsideArray {
 		f.Coordinates = w.coordinatesOf(o, lane)
 	}
-	name, element := w.execution.Describe(a.Region)
-	f.Name, f.ElementSize = name, cmp.Or(max(element.Size, 0), f.Size)
 	return f
 }
 

@@ -35,6 +35,13 @@ kernel void never(global int *a, global int *b) {
     if (ID < 8 && b[ID] == 0) a[ID] = 1 / b[ID] + INT_MIN / (b[ID] - 1);
     a[0] = ID < 8 ? b[ID] : 0;
 }
+typedef struct { int first[2], second[2], rest[1]; } Parts;
+kernel void inner(global Parts *a, global int *b) {
+    local int tile[4][4];
+    Parts own = {{1, 2}, {3, 4}};
+    tile[1][ID % 6 - 1] = own.first[ID & 3] + a->rest[ID & 3] + (&tile[0][0])[ID] + *(&tile[2][4] - 1);
+    a->first[3] = own.second[1];
+}
 #line 70 "other.cl"
 kernel void picture(global float4 *a, global int *b, read_write image2d_t image) {
     const sampler_t edge = CLK_ADDRESS_CLAMP_TO_EDGE;
@@ -52,6 +59,7 @@ kernel void picture(global float4 *a, global int *b, read_write image2d_t image)
 		"null":      {"program.cl:14 write through 0x4 by 1, 11 times", "program.cl:14 read through 0x1234567890 by 0, 12 times"},
 		"readonly":  {"program.cl:15 write to constant b by 0, 12 times"},
 		"picture":   {"other.cl:72 write image at [1 2 0] by 2, 10 times", "other.cl:72 read image at [3 0 0] by 3, 9 times"},
+		"inner":     {"program.cl:25 write index -1 of 4 in tile by 0, 4 times", "program.cl:25 read index 2 of 2 in own by 2, 6 times", "program.cl:26 write index 3 of 2 in a by 0, 12 times"},
 		"never":     nil,
 	} {
 		l := newLaunch(kernel, shape{12}, shape{1}, ints(8), ints(8))
@@ -63,6 +71,7 @@ kernel void picture(global float4 *a, global int *b, read_write image2d_t image)
 			for _, f := range o.Faults {
 				what := map[engine.FaultKind]string{
 					engine.OutOfBounds: fmt.Sprintf("%s[%d] %d bytes", f.Name, f.Index(), f.Size), engine.ReadOnly: "to constant " + f.Name,
+					engine.OutsideArray:   fmt.Sprint("index ", f.Index(), " of ", f.RegionSize, " in ", f.Name),
 					engine.InvalidPointer: fmt.Sprintf("through %#x", f.Offset), engine.OutsideImage: fmt.Sprint(f.Name, " at ", f.Coordinates),
 				}[f.Kind]
 				verb := map[bool]string{false: "read", true: "write"}[f.Write]

@@ -236,6 +236,8 @@ func (s *Step) Faults(lane alu.Lane) bool {
 		var win window
 		w.open(&win, o, lane)
 		return w.offset(&win, o, lane) >= win.limit && o.access.Reports
+	case o.kind == Ops(ssa.Subscript):
+		return w.Get(o.A, lane) == 0
 	case o.kind == Ops(ssa.ImageRead):
 		image, sampler, colour := w.handle(o, lane).image, texel.Sampler(w.Get(o.B, lane)), new(texel.Colour)
 		if x, y, z := w.pixel(o, lane); image != nil && !o.hasFloatCoordinates() {

@@ -40,7 +40,7 @@ var (
 		ssa.Undefined: (*wave).zero, ssa.Pick: (*wave).pick, ssa.Barrier: (*wave).barrier,
 		ssa.Collective: (*wave).collective, ssa.ImageRead: (*wave).readImage, ssa.Texel: (*wave).texel,
 		ssa.ImageWrite: (*wave).writeImage, ssa.ImageQuery: (*wave).queryImage, ssa.Print: (*wave).print,
-		ssa.Fence: (*wave).fence, ssa.Line: func(*wave, *op) {}, ssa.Declare: func(*wave, *op) {},
+		ssa.Subscript: (*wave).checkSubscript, ssa.Fence: (*wave).fence, ssa.Line: func(*wave, *op) {}, ssa.Declare: func(*wave, *op) {},
 	}
 	exits = map[ssa.Exit]func(*wave, *op){
 		ssa.Return: (*wave).finish, ssa.Jump: (*wave).jump, ssa.Branch: (*wave).branch, ssa.Switch: (*wave).choose,

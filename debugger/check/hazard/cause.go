@@ -3,6 +3,7 @@ package hazard
 import (
 	"slices"
 
+	"clscope/debugger/engine"
 	"clscope/debugger/engine/ssa"
 	"clscope/opencl/ir"
 )
@@ -78,23 +79,29 @@ func (w *Watch) faults(findings []finding) (firsts []finding) {
 	return firsts
 }
 
-// withoutConsequences drops the repeats that other waves saw, and what is unset because its write came too late or
-// went out of bounds.
+// withoutConsequences drops the repeats that other waves saw, and what follows from another fault.
 func (w *Watch) withoutConsequences(findings []finding) (kept []finding) {
-	raced, missed := map[subject]bool{}, map[string]bool{}
+	if len(findings) == 0 {
+		return nil
+	}
+	raced, missed, strayed, copyFailed := map[subject]bool{}, map[string]bool{}, map[string]bool{}, false
 	for _, f := range findings {
 		raced[w.subjectOf(f.region)] = raced[w.subjectOf(f.region)] || f.kind == Race
+		copyFailed = copyFailed || f.kind == BarrierDivergence && f.copying
 	}
-	if len(findings) > 0 {
-		for _, fault := range w.execution.Result().Faults {
-			missed[fault.Name] = missed[fault.Name] || fault.Write
-		}
+	for _, fault := range w.execution.Result().Faults {
+		missed[fault.Name] = missed[fault.Name] || fault.Write
+		strayed[fault.Name] = strayed[fault.Name] || fault.Kind == engine.OutsideArray
 	}
 	positions := map[findingKey]int{}
 	for _, f := range findings {
-		if i, seen := positions[f.findingKey]; seen {
+		switch i, seen := positions[f.findingKey]; {
+		case seen:
 			kept[i].Count += f.Count
-		} else if f.kind != Uninitialized || !raced[w.subjectOf(f.region)] && !missed[f.Subject] {
+		case f.kind == Race && (strayed[f.Subject] || f.copying && copyFailed):
+		case f.kind == Uninitialized && (raced[w.subjectOf(f.region)] || missed[f.Subject] || strayed[f.Subject]):
+			// The write came too late, or one of the accesses went astray.
+		default:
 			positions[f.findingKey], kept = len(kept), append(kept, f)
 		}
 	}

@@ -18,7 +18,7 @@ type racePair struct {
 // The later is that of the reach's lane of that index.
 func (s *sweep) conflict(earlier, own record, i int) bool {
 	lane, other := s.reach.Lanes[i], s.operationIn(earlier)
-	if s.ordered(earlier, lane, s.memory) || isFlag(s.op, other) || isFlag(other, s.op) ||
+	if s.memory == localMemory && s.hasDiverged(lane) || s.ordered(earlier, lane, s.memory) || isFlag(s.op, other) || isFlag(other, s.op) ||
 		s.class == plainWrite && s.classIn(earlier) == plainWrite && earlier&s.updated == 0 && s.storesTheSame(earlier, i) {
 		return false
 	}
@@ -80,6 +80,7 @@ func (s *sweep) describe(earlier, own record, i int) *finding {
 	key := findingKey{Race, region, lineOf(a.Site), lineOf(b.Site)}
 	return s.report(key, s.reach.Lanes[i], 0, func(f *finding) {
 		f.Place, f.Other, f.gap = key.at.by(s.workItemIn(first)), new(key.other.by(s.workItemIn(second))), between
+		f.copying = (earlier|own)&s.copied != 0
 		f.instant = instant{Kind: Race, Address: address, Time: first & s.timeMask, Writes: a.Writes()}
 		f.Message = fmt.Sprintf("data race on %s: this %s and the %s at %s by %s; %s",
 			s.element(region, offset), a.verb(), b.verb(), otherPlace, spell(f.Other.WorkItem), s.reason(earlier, own))

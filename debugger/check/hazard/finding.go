@@ -57,6 +57,8 @@ type finding struct {
 	serial int
 	// gap is where a barrier would end a race, if anywhere.
 	gap gap
+	// copying marks a race or a divergence of an asynchronous copy.
+	copying bool
 	// alike names the other subjects of the same fault.
 	alike []string
 }

@@ -143,7 +143,7 @@ func TestChecksCanBeChosen(t *testing.T) {
 }
 
 // In these Oclgrind reports a fault where there is none.
-var oclgrindErrs = []string{"other_components_are_not_read", "sum_by_exchange", "last_group_with_fence", "padding", "filled_in_parts"}
+var oclgrindErrs = []string{"other_components_are_not_read", "triples_filled_in_parts", "sum_by_exchange", "last_group_with_fence", "padding", "filled_in_parts"}
 
 func TestEveryFaultThatOclgrindFindsIsFound(t *testing.T) {
 	launcher := filepath.Join(t.TempDir(), "kernels")

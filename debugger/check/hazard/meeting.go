@@ -65,6 +65,11 @@ func (v *wave) parts(scope ssa.Scope, do func(lanes []alu.Lane, first, end int))
 	}
 }
 
+// hasDiverged reports whether a lane's group has, after which its local memory is in no state to be judged.
+func (v *wave) hasDiverged(lane alu.Lane) bool {
+	return v.checks.Barriers && v.byGroup[v.groupOf[lane]].failed
+}
+
 func (v *wave) allAreActive() bool { return len(v.Lanes()) == len(v.groupOf) }
 
 func (v *wave) meet() {
@@ -127,7 +132,8 @@ func (v *wave) fail(m *meeting, barrier *ssa.Value, lane alu.Lane, message strin
 	if at := lineOf(barrier.Site); !m.failed && v.checks.Barriers {
 		v.report(findingKey{kind: BarrierDivergence, at: at}, lane, 1, func(f *finding) {
 			f.Place, f.Message = at.by(v.WorkItem(lane)), fmt.Sprintf(message, barrier.Detail.(ssa.Meeting).Function)
-			if v.ended || barrier != v.Value() {
+			purpose := barrier.Detail.(ssa.Meeting).Purpose
+			if f.copying = purpose == ssa.StartCopy || purpose == ssa.AwaitCopies; v.ended || barrier != v.Value() {
 				f.instant.Kind = firstVisit
 			}
 		})

@@ -233,7 +233,7 @@ func (s *sweep) compare(p *page, start, outside uint64, from, to int) int {
 			if rival := &rivals[granule]; *rival&r.across == 0 || *rival^own < r.group {
 				*rival = earlier
 			}
-		} else if earlier^own < r.item {
+		} else if earlier^own < r.item && (earlier^own)&r.time == 0 {
 			own |= earlier & s.updated
 		}
 		latest[granule] = own

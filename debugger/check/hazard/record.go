@@ -36,7 +36,7 @@ type layout struct {
 	groupShift, itemShift, numberShift, classShift uint
 	timeMask                                       uint64
 	// copied marks an asynchronous copy. It makes the time seem later than that of any barrier.
-	// updated marks a write whose work-item has read there too.
+	// updated marks a write whose work-item has read there too, at the same time.
 	copied, updated record
 	// wholeGroup is the local id that stands for the group. Its copies have those after it.
 	wholeGroup uint64
@@ -87,12 +87,12 @@ func (w *Watch) workItemIn(r record) engine.WorkItem {
 // subsume returns one record that races with all that two of one work-item do, or 0 if there is none.
 func (l *layout) subsume(earlier, later record) record {
 	switch a, b := l.classIn(earlier), l.classIn(later); {
-	case a == b:
-		return later | earlier&l.updated
-	case a == plainRead && b == plainWrite:
+	case a == b && earlier&l.updated == 0:
+		return later
+	case (earlier^later)&l.timeMask != 0 || a >= atomicRead || b >= atomicRead:
+		return 0
+	case b == plainWrite:
 		return later | l.updated
-	case a == plainWrite && b == plainRead && (earlier^later)&l.timeMask == 0:
-		return earlier | l.updated
 	}
-	return 0
+	return earlier | l.updated
 }

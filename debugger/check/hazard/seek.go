@@ -83,7 +83,7 @@ func (v *wave) seek(s *engine.Step) (pause bool) {
 	}
 	value := s.Value()
 	if _, active := slices.BinarySearch(s.Lanes(), v.lane); active && value != nil {
-		if v.pass(firstVisit, v.lane); v.byID[value.ID] != nil && s.Faults(v.lane) {
+		if v.pass(firstVisit, v.lane); s.Faults(v.lane) {
 			v.pass(engineFault, v.lane)
 		}
 	}

@@ -48,7 +48,7 @@ func TestEveryFindingCanBeSought(t *testing.T) {
 func TestSeekingPassesInnocentRounds(t *testing.T) {
 	for _, line := range []string{
 		"tile[lid] = i; out[id] = tile[lid ^ late];", "out[id] = late ? unset : 1;", "out[id] = 1 / !late;", "out[id] = own[3 * late];",
-		"out[id] = *(global int *)((global char *)a + late);",
+		"out[id] = ((global int (*)[2])a)[1][2 * late];", "out[id] = *(global int *)((global char *)a + late);",
 	} {
 		program := load(t, usualClang(), []byte(`kernel void k(global int *a, global int *b, global int *out, int n) {
     local int tile[16];

@@ -7,6 +7,7 @@ import (
 	"clscope/debugger/engine"
 	"clscope/debugger/engine/alu"
 	"clscope/debugger/engine/ssa"
+	"clscope/opencl/ir"
 )
 
 // unset is a wave's part in following values that were never set. They are reported only where they have an effect.
@@ -124,7 +125,9 @@ func (v *wave) blame(lane alu.Lane, number uint32, count uint64, effect func() s
 		return
 	}
 	o := &v.origins[number]
-	if o.finding != nil {
+	if o.region.Space == ir.Local && v.hasDiverged(lane) {
+		return
+	} else if o.finding != nil {
 		o.finding.Count += count
 		v.pass(Uninitialized, lane)
 		return

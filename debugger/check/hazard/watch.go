@@ -78,7 +78,7 @@ func (w *Watch) start(kernel *engine.Kernel, memory [][]byte, options engine.Opt
 		observer.Ops |= engine.Ops(ssa.Undefined, ssa.Declare)
 	}
 	if w.sought != nil {
-		observer.Ops |= engine.Ops(ssa.Line)
+		observer.Ops |= engine.Ops(ssa.Line, ssa.Subscript)
 	} else {
 		observer.Ignores = w.ignores
 	}

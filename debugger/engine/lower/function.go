@@ -17,6 +17,7 @@ type frame struct {
 	registers []values
 	// pointees holds the types that pointers are known to point to.
 	pointees []*ir.Type
+	paths    map[int]path
 	// A block of the IR starts in its head and, after calls and loops, ends in its tail.
 	heads, tails []*ssa.Block
 	phis         []pendingPhi
@@ -43,7 +44,7 @@ func (b *builder) inline(f *ir.Function, args []values) values {
 	caller := b.Site
 	fr := &frame{
 		builder: b, call: &ssa.Call{Function: f, Caller: caller}, exit: b.NewBlock(),
-		registers: make([]values, f.Registers), pointees: make([]*ir.Type, f.Registers),
+		registers: make([]values, f.Registers), pointees: make([]*ir.Type, f.Registers), paths: map[int]path{},
 		heads: make([]*ssa.Block, len(f.Blocks)), tails: make([]*ssa.Block, len(f.Blocks)),
 	}
 	b.active, b.Calls = append(b.active, f), append(b.Calls, fr.call)
@@ -158,10 +159,14 @@ func (fr *frame) instruction(in *ir.Instruction) (result values) {
 	case "br", "switch":
 		fr.branch(in)
 	default:
+		args, start := fr.operands(in), len(fr.Current.Values)
 		if in.Type.Kind == ir.Pointer && in.Result != ir.NoResult {
 			fr.pointees[in.Result] = fr.pointeeOfResult(in)
+			fr.notePath(in, args)
 		}
-		return fr.compute(in, fr.operands(in))
+		if result = fr.compute(in, args); in.Opcode == "load" || in.Opcode == "store" {
+			fr.checkPath(in.Operands[len(args)-1], start)
+		}
 	}
 	return result
 }

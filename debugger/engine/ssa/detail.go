@@ -85,6 +85,17 @@ type Access struct {
 	Type     alu.Type
 }
 
+// Bound describes a Subscript: that of an array which is only a part of its region, such as a row or a member.
+type Bound struct {
+	Length int64
+	// Index is the type of the index.
+	Index alu.Type
+	// Access is the one that follows. Region is nil unless it was known before Access's could be.
+	Access *Access
+	Region *Region
+	Writes bool
+}
+
 // Scope is the set of work-items that a barrier or a collective spans.
 type Scope uint8
 

@@ -52,6 +52,8 @@ const (
 	Line
 	// Declare makes its Detail, a *Region in memory, undefined again in each round of a loop. Only a traced graph has it.
 	Declare
+	// Subscript is a fault unless its first argument is true. The second is the index, and its Detail is a *Bound.
+	Subscript
 )
 
 // Value is an operation and its result.

@@ -108,6 +108,8 @@ func (g *Graph) simpler(v *Value) *Value {
 		return v.Args[1+v.Args[0].Bits%uint64(len(v.Args)-1)]
 	case v.Op == Load && !g.Traced && v.Access().Region == nil:
 		return g.constantAt(v)
+	case v.Op == Subscript && v.Args[0].IsConstant(1):
+		return v.Args[0]
 	case v.Op != Compute:
 		return nil
 	}

@@ -162,6 +162,12 @@ KERNEL(neighbouring_bytes_and_components) {
     if (ID == 0) ((global int4 *)b)->x = 1;
     if (ID == 40) ((global int4 *)b)->yz = (int2)(2, 3);
 }
+KERNEL(same_value_after_a_read) {
+    global int *own = out + get_group_id(0);
+    if (LID == 0) b[ID] = *own;
+    barrier(CLK_GLOBAL_MEM_FENCE);
+    *own = 7;
+}
 KERNEL(failed_exchange) {
     atomic_cmpxchg(out, 12345, ID);
     b[ID] = out[0];
@@ -280,6 +286,12 @@ kernel void padding(global int *a, global int *b, global Padded *out, int n) {
     shared[LID] = p;
     barrier(CLK_LOCAL_MEM_FENCE);
     if (ID < 4) out[ID] = shared[15 - LID];
+}
+KERNEL(triples_filled_in_parts) {
+    local int3 shared[16];
+    shared[LID].x = shared[LID].y = shared[LID].z = ID;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    ((global int3 *)out)[ID] = shared[15 - LID];
 }
 KERNEL(filled_in_parts) {
     int4 v;
@@ -410,6 +422,23 @@ KERNEL(beyond) {
     for (int i = 0; i < 4; i++) own[i + 1] = i;
     if (ID >= 56) out[index] = ID / index;
     b[ID] = own[ID % 4];
+}
+KERNEL(beyond_a_row) {
+    local int tile[5][4];
+    tile[LID / 4][LID % 4] = ID;
+    if (LID % 4 == 3) tile[LID / 4][LID % 4 + 1] = 0;
+}
+KERNEL(early_return_leaves_the_tile_unset) {
+    local int tile[16];
+    if (ID >= 60) return;
+    tile[LID] = 1;
+    barrier(CLK_LOCAL_MEM_FENCE); // finds barrier-divergence: only 12
+    out[ID] = tile[15 - LID];
+}
+KERNEL(copy_used_and_never_awaited) {
+    local int tile[16];
+    async_work_group_copy(tile, a, 16, 0); // finds barrier-divergence: without a wait_group_events
+    out[ID] = tile[15 - LID];
 }
 KERNEL(unset_index_causes_no_race) {
     int index;
