@@ -162,6 +162,11 @@ func (r *replay) alternatives(first choices) (all []choices) {
 	return all
 }
 
+// spoilsResults is false for the faults that most devices carry out as the engine does.
+func spoilsResults(f session.Finding) bool {
+	return !slices.Contains([]string{hazard.Misaligned, hazard.ReadOnly, hazard.WriteOnly, mappedBuffer}, f.Kind)
+}
+
 // search returns an attempt that agrees with the device, if there is one, and else the first.
 func (r *replay) search(ctx context.Context) (attempt, error) {
 	key := rangeKey{r.file.Device.Name, r.file.Range.Global}
@@ -172,7 +177,7 @@ func (r *replay) search(ctx context.Context) (attempt, error) {
 		usual.local = local
 	}
 	first, err := r.attempt(ctx, usual, r.options)
-	if err != nil || first.agrees() || (len(first.findings) > 0 && !r.guessesGroups()) {
+	if err != nil || first.agrees() || (slices.ContainsFunc(first.findings, spoilsResults) && !r.guessesGroups()) {
 		return first, err
 	}
 	deadline := time.Now().Add(guessingTime)
@@ -186,7 +191,8 @@ func (r *replay) search(ctx context.Context) (attempt, error) {
 			if r.options.observes() && c.local != usual.local {
 				return r.attempt(ctx, c, r.options)
 			} else if c.local == usual.local {
-				other.seen = first.seen
+				// Other roundings may have led to other stores.
+				other.findings, other.cost = first.findings, first.cost
 			}
 			return other, nil
 		} else if ctx.Err() != nil {

@@ -99,7 +99,8 @@ func (p *process) hearDispatch(c *agent.Call) {
 	}
 	p.settle(d.reach, nil)
 	p.instanceOf(k).missed()
-	if wanted {
+	// A process that has ended could not be asked about the kernel.
+	if wanted && (known || err == nil) {
 		p.Client.Skipped(d.Number, d.Kernel, cause)
 	}
 }
