@@ -11,7 +11,9 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"unicode/utf8"
 
+	"github.com/google/renameio/v2"
 	"github.com/kballard/go-shellquote"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -46,6 +48,28 @@ func KernelFile(path string) (analyzer.Source, error) {
 	source.Text, source.Folders = string(text), []string{filepath.Dir(absolute)}
 	source.Directory, err = os.Getwd()
 	return source, err
+}
+
+// SaveKernel writes a source or a binary to a new file or, if before is given, over one that still has that text.
+func SaveKernel(path string, before *string, text string) error {
+	const remedy = "Choose another name."
+	_, missing := os.Lstat(path)
+	switch present, _ := KernelFile(path); { // one that cannot be read counts as changed
+	case missing != nil:
+	case before == nil:
+		return fail(ExitOwnFailure, remedy, "%s exists already.", path)
+	case present.Text != *before:
+		return fail(ExitOwnFailure, remedy, "%s has changed on disk since it was opened.", path)
+	case !utf8.ValidString(present.Text):
+		return fail(ExitOwnFailure, remedy, "%s is not in UTF-8, so saving would change some of its characters.", path)
+	}
+	if linked, err := filepath.EvalSymlinks(path); err == nil {
+		path = linked
+	}
+	if err := renameio.WriteFile(path, []byte(text), 0o666, renameio.WithTempDir(filepath.Dir(path))); err != nil {
+		return fail(ExitOwnFailure, "Choose a folder that exists and that you can write to.", "Cannot write %s: %v.", path, reason(err))
+	}
+	return nil
 }
 
 // KernelProgram returns a session's program with the options of its last build. The trace must be locked.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
@@ -27,6 +28,7 @@ type detailsPane struct {
 	fields       *lines.Fields
 
 	session   *sessionView // nil while nothing is selected
+	event     trace.Event
 	details   describe.Details
 	sites     []app.CallSite
 	resolving latest
@@ -44,7 +46,7 @@ func newDetailsPane(w *Window) *detailsPane {
 
 func (d *detailsPane) show(view *sessionView, e trace.Event) {
 	d.resolving.stop()
-	d.session, d.details, d.sites = nil, describe.Details{}, nil
+	d.session, d.event, d.details, d.sites = nil, e, describe.Details{}, nil
 	if e.Kind != 0 {
 		view.trace.RLock()
 		d.session, d.details = view, view.describer.Event(e)
@@ -65,12 +67,49 @@ func (d *detailsPane) show(view *sessionView, e trace.Event) {
 	}
 }
 
+func (d *detailsPane) showRange(view *sessionView, details describe.Details) {
+	d.show(nil, trace.Event{})
+	d.session, d.details = view, details
+	d.title.SetText(details.Title)
+	d.copy.Show()
+	d.list()
+}
+
+// leads returns the ways on from a dispatch or a program.
+func (d *detailsPane) leads() (fields []lines.Field) {
+	if s, e := d.session, d.event; d.details.Kernel != nil && e.Kind == trace.CommandEvent {
+		fields = append(fields, lines.Field{Value: "Its occupancy", Follow: func() { s.showOccupancy(e) }})
+	}
+	if program := d.details.Program; program != nil && (program.Source != 0 || len(program.Inputs) > 0) {
+		fields = append(fields, lines.Field{Value: "Its program in the analyzer", Follow: d.analyze})
+	}
+	if len(fields) > 0 {
+		fields = slices.Insert(fields, 0, lines.Field{Heading: true, Value: "Show"})
+	}
+	return fields
+}
+
+func (d *detailsPane) analyze() {
+	if d.details.Program == nil {
+		d.window.askAnalyze()
+	} else {
+		d.session.analyze(d.details.Program, d.kernelName())
+	}
+}
+
+func (d *detailsPane) kernelName() string {
+	if d.details.Kernel == nil {
+		return ""
+	}
+	return d.details.Kernel.Name
+}
+
 func (d *detailsPane) list() {
 	if d.session == nil {
 		d.fields.Set([]lines.Field{{Value: "Click a call or a command on a timeline to see its times and arguments.", Colour: theme.ColorNamePlaceHolder}})
 		return
 	}
-	d.fields.Set(append(detailFields(d.details, d.session.goTo), d.window.siteFields("Called from", d.sites)...))
+	d.fields.Set(slices.Concat(detailFields(d.details, d.session.goTo), d.window.siteFields("Called from", d.sites), d.leads()))
 }
 
 func detailFields(details describe.Details, follow func(trace.Event)) []lines.Field {
@@ -113,12 +152,7 @@ func (d *detailsPane) copyText() {
 }
 
 func (d *detailsPane) showSource() {
-	if d.details.Program == nil {
-		return
+	if d.details.Program != nil {
+		d.session.showProgram(d.details.Program, d.kernelName())
 	}
-	kernel := ""
-	if d.details.Kernel != nil {
-		kernel = d.details.Kernel.Name
-	}
-	d.session.showProgram(d.details.Program, kernel)
 }

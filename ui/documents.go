@@ -15,12 +15,16 @@ type document struct {
 	icon    fyne.Resource
 	content fyne.CanvasObject
 
-	shown, closed                 func()
+	shown, hidden, closed         func()
+	save, build                   func()
 	find, findRows                func()
 	reveal                        func(trace.Event)
 	toggleBreakpoint, runToCursor func()
 	// beforeClosing asks the user, and calls proceed if the tab may go.
 	beforeClosing func(proceed func())
+
+	// session is set for the tab of one.
+	session *sessionView
 
 	key  string
 	tab  *container.TabItem
@@ -91,6 +95,7 @@ func (d *documents) show(key string, beside bool, create func() *document) {
 
 func (d *documents) activate(doc *document) {
 	if doc != nil && doc != d.active {
+		d.send(func(previous *document) func() { return previous.hidden })
 		if d.active = doc; doc.shown != nil {
 			doc.shown()
 		}
@@ -157,6 +162,16 @@ func (d *documents) askToClose(doc *document) {
 	}
 }
 
+// beforeClosingAll asks for each document in turn, and calls proceed if all may go.
+func (d *documents) beforeClosingAll(proceed func()) {
+	for _, doc := range d.open {
+		if next := proceed; doc.beforeClosing != nil {
+			proceed = func() { doc.beforeClosing(next) }
+		}
+	}
+	proceed()
+}
+
 // close closes a document without asking, and reports whether it was open.
 func (d *documents) close(key string) bool {
 	doc := d.withKey(key)
@@ -165,6 +180,7 @@ func (d *documents) close(key string) bool {
 	}
 	d.open = slices.DeleteFunc(d.open, func(other *document) bool { return other == doc })
 	if d.active == doc {
+		d.send(func(*document) func() { return doc.hidden })
 		d.active = nil
 	}
 	if doc.closed != nil {

@@ -56,6 +56,7 @@ func (r *sessionRow) TappedSecondary(e *fyne.PointEvent) {
 	widget.ShowPopUpMenuAtPosition(fyne.NewMenu("",
 		fyne.NewMenuItem("Open", func() { r.Tapped(nil) }),
 		fyne.NewMenuItem("Open side by side", func() { w.openSession(string(r.dir), true) }),
+		fyne.NewMenuItem("Export…", func() { w.askExportSession(r.dir, string(r.dir)) }),
 		fyne.NewMenuItem("Rename…", func() { r.explorer.askRename(r.dir) }),
 		fyne.NewMenuItem("Delete…", func() { r.explorer.askDelete(r.dir) }),
 	), w.main.Canvas(), e.AbsolutePosition)
@@ -89,6 +90,7 @@ func newExplorer(w *Window) *explorer {
 	}
 	e.actions = []*widget.Button{
 		look.FlatButton("Side by side", theme.GridIcon(), e.openBeside),
+		look.FlatButton("Compare", theme.ListIcon(), e.compare),
 		look.FlatButton("Rename", theme.DocumentCreateIcon(), func() { e.askRename(e.selected) }),
 		look.FlatButton("Delete", theme.DeleteIcon(), func() { e.askDelete(e.selected) }),
 	}
@@ -150,15 +152,36 @@ func (e *explorer) update() {
 	}
 }
 
-// openBeside puts the selected session opposite the one that was shown before it, or else the next in the list.
-func (e *explorer) openBeside() {
-	w, chosen := e.window, e.selected
-	other := w.previousSession
-	if i := slices.Index(e.sessions, chosen); other == chosen || w.documents.withKey(string(other)) == nil {
-		other = e.sessions[(i+1)%len(e.sessions)]
+// other returns the session that was shown before the selected one, or else the next in the list.
+func (e *explorer) other() session.Dir {
+	if previous := e.window.previousSession; previous != e.selected && e.window.documents.withKey(string(previous)) != nil {
+		return previous
 	}
-	w.openSession(string(other), false)
-	w.openSession(string(chosen), true)
+	return e.sessions[(slices.Index(e.sessions, e.selected)+1)%len(e.sessions)]
+}
+
+func (e *explorer) openBeside() {
+	chosen := e.selected
+	e.window.openSession(string(e.other()), false)
+	e.window.openSession(string(chosen), true)
+}
+
+// pair returns the selected session and the other, in the order in which they were recorded.
+func (e *explorer) pair() (older, newer session.Dir, found bool) {
+	if len(e.sessions) < 2 || !slices.Contains(e.sessions, e.selected) {
+		return "", "", false
+	} else if slices.Index(e.sessions, e.other()) < slices.Index(e.sessions, e.selected) {
+		return e.selected, e.other(), true
+	}
+	return e.other(), e.selected, true
+}
+
+func (e *explorer) compare() {
+	if older, newer, found := e.pair(); found {
+		e.window.compare(string(older), string(newer))
+	} else {
+		e.window.askCompare()
+	}
 }
 
 func (e *explorer) askRename(dir session.Dir) {

@@ -46,7 +46,8 @@ func (w *Window) setMenu() {
 	w.main.SetMainMenu(fyne.NewMainMenu(
 		fyne.NewMenu("File",
 			w.item("New project…", fyne.KeyN, w.askNewProject), w.item("Open…", fyne.KeyO, w.askOpen), recent, w.item("Open source file…", fyne.KeyL, w.askSource), separator(),
-			w.item("Project settings", fyne.KeyComma, w.showSettings), w.item("Save project", fyne.KeyS, func() { w.saveSettings(func() {}) }), separator(),
+			w.item("Project settings", fyne.KeyComma, w.showSettings), w.item("Save", fyne.KeyS, w.save),
+			w.item("Export the session…", fyne.KeyG, w.withSession(func(s *sessionView) { w.askExportSession(s.trace.Dir, s.path()) })), separator(),
 			w.item("Close tab", fyne.KeyW, w.documents.closeActive), quit),
 		fyne.NewMenu("View",
 			w.item("Find", fyne.KeyF, func() { w.documents.send(func(d *document) func() { return d.find }) }),
@@ -59,8 +60,23 @@ func (w *Window) setMenu() {
 		fyne.NewMenu("Run",
 			w.item("Profile", fyne.KeyR, w.profile), w.item("Pause or resume recording", fyne.KeyE, w.togglePause), w.item("Stop", fyne.KeyPeriod, w.stop)),
 		w.debugMenu(),
+		fyne.NewMenu("Analyze",
+			w.item("Kernel analyzer, for the selection or a file…", fyne.KeyK, w.details.analyze),
+			w.item("Build in the analyzer", fyne.KeyT, func() { w.documents.send(func(d *document) func() { return d.build }) }), separator(),
+			w.item("Advice", fyne.KeyH, w.withSession(func(s *sessionView) { s.advice.bringUp() })),
+			w.item("Compare sessions…", fyne.KeyD, w.askCompare), separator(),
+			w.item("Occupancy of the session", fyne.KeyM, w.withSession(func(s *sessionView) { s.showOccupancy(s.selection) })), w.item("Occupancy calculator", "", w.showCalculator)),
 		fyne.NewMenu("Help", w.item("Mouse and keys", fyne.KeySlash, w.showKeys)),
 	))
+}
+
+// save saves the source in front, or else the project.
+func (w *Window) save() {
+	if doc := w.documents.active; doc != nil && doc.save != nil {
+		doc.save()
+	} else {
+		w.saveSettings(func() {})
+	}
 }
 
 func (w *Window) debugMenu() *fyne.Menu {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/theme"
 
 	"clscope/opencl/api"
@@ -29,6 +30,9 @@ func newProgramList(s *sessionView) *programList {
 	p.view.Header, p.view.Load, p.view.Striped, p.view.Empty = programColumns.Header(), p.rows, true, "The program created none."
 	p.view.OnClicked = func(row int) { s.showProgram(p.programs[row], "") }
 	p.view.OnActivated = p.view.OnClicked
+	p.view.Menu = func(row int) []*fyne.MenuItem {
+		return []*fyne.MenuItem{fyne.NewMenuItem("Open in the analyzer", func() { s.analyze(p.programs[row], "") })}
+	}
 	return p
 }
 

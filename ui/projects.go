@@ -83,7 +83,7 @@ func (w *Window) createProject(executable, argumentText, path string) (*project.
 }
 
 func (w *Window) askOpen() {
-	path := newEntry("A " + project.Extension + " file, or a session's folder")
+	path := newEntry("A " + project.Extension + " file, a session's folder, a .cl file, or a file from CodeXL")
 	start := func() string {
 		if path.Text == "" && w.project != nil {
 			return w.project.Dir()
@@ -91,7 +91,7 @@ func (w *Window) askOpen() {
 		return w.typedPath(path.Text)
 	}
 	content := container.NewVBox(
-		withButtons(path, w.browse("Project", false, start, path.SetText), w.browse("Session", true, start, path.SetText)),
+		withButtons(path, w.browse("File", false, start, path.SetText), w.browse("Session", true, start, path.SetText)),
 		look.NewHint("Opening runs nothing.", false).RichText)
 	w.ask("Open", content, []*keyedEntry{path}, choice{label: "Cancel"}, choice{
 		label: "Open", try: func() bool { return w.typedPath(path.Text) != "" }, then: func() { w.Open(w.typedPath(path.Text)) },

@@ -15,6 +15,7 @@ import (
 	"go.uber.org/zap"
 
 	"clscope/app"
+	"clscope/profiler/advice"
 	"clscope/profiler/describe"
 	"clscope/profiler/summary"
 	"clscope/profiler/trace"
@@ -33,7 +34,12 @@ type sessionView struct {
 	doc       *document
 	trace     *trace.Trace
 	describer *describe.Describer
+	adviser   *advice.Adviser
 	selection trace.Event
+	// within has the totals of the measured range, or is nil.
+	measured  trace.Span
+	within    *trace.Totals
+	measuring latest
 	loading   latest
 	loaded    chan struct{} // closed when the loader has let go of the trace
 	progress  *task
@@ -41,15 +47,18 @@ type sessionView struct {
 	partial string
 	size    int64 // grows with the trace, to tell when there is something new
 
-	timeline  *timeline.Timeline
-	finder    *findBar
-	banner    *fyne.Container
-	notice    *widget.Label
-	tabs      *container.AppTabs
-	calls     *callTable
-	summaries *summaries
-	programs  *programList
-	overview  *lines.Fields
+	timeline   *timeline.Timeline
+	finder     *findBar
+	banner     *fyne.Container
+	notice     *widget.Label
+	tabs       *container.AppTabs
+	calls      *callTable
+	summaries  *summaries
+	advice     *adviceList
+	histograms *histograms
+	launches   *launchList // nil until it is first opened
+	programs   *programList
+	overview   *lines.Fields
 }
 
 func (w *Window) openSession(path string, beside bool) {
@@ -69,11 +78,12 @@ func (w *Window) openSession(path string, beside bool) {
 
 func newSessionView(w *Window, t *trace.Trace) *sessionView {
 	s := &sessionView{window: w, trace: t, describer: describe.New(t), timeline: timeline.New(t), overview: lines.NewFields(), notice: widget.NewLabel(""), size: -1}
+	s.adviser, s.advice, s.histograms, s.timeline.OnMeasured = advice.Watch(t), newAdviceList(s), newHistograms(s), s.measure
 	s.finder, s.calls, s.summaries, s.programs = newFindBar(s), newCallTable(s), newSummaries(s), newProgramList(s)
 	s.timeline.OnSelected, s.timeline.OnCopy = s.choose, w.details.copyText
 	run := container.NewTabItem("Run", container.NewPadded(s.overview.View))
 	s.tabs = container.NewAppTabs(container.NewTabItem("Calls", s.calls.content), container.NewTabItem("Summaries", s.summaries.content),
-		container.NewTabItem("Programs", s.programs.view), run)
+		s.advice.tab, container.NewTabItem("Histograms", s.histograms.content), container.NewTabItem("Programs", s.programs.view), run)
 	s.notice.Truncation = fyne.TextTruncateEllipsis
 	s.banner = look.On(look.Notice, container.NewBorder(nil, nil, container.NewPadded(widget.NewIcon(theme.NewWarningThemedResource(theme.WarningIcon()))),
 		look.FlatButton("More", nil, func() {
@@ -86,7 +96,7 @@ func newSessionView(w *Window, t *trace.Trace) *sessionView {
 	split.Offset = 0.52
 	s.doc = &document{
 		title: t.Dir.Name(), icon: theme.ListIcon(), content: container.NewBorder(s.banner, nil, nil, nil, split),
-		shown: s.shown, closed: s.close, find: s.finder.events.focus, findRows: s.finder.rows.focus, reveal: s.goToIfRead,
+		shown: s.shown, closed: s.close, find: s.finder.events.focus, findRows: s.finder.rows.focus, reveal: s.goToIfRead, session: s,
 	}
 	return s
 }
@@ -132,6 +142,7 @@ func (s *sessionView) loadEnded(err error) {
 		fmt.Fprintln(os.Stderr, "clscope:", notice)
 	}
 	s.window.status.say(fmt.Sprintf("%s: the program %s. %s.", s.trace.Dir.Name(), summary.Outcome(s.trace), summary.Headline(s.trace)))
+	s.advice.update()
 	// Such a session has nothing to show but the reason.
 	if s.trace.CallCount() == 0 {
 		s.tabs.SelectIndex(len(s.tabs.Items) - 1)
@@ -165,8 +176,9 @@ func (s *sessionView) update() {
 	s.finder.update()
 	s.calls.update(complete)
 	s.summaries.update()
+	s.histograms.update()
 	s.programs.update()
-	if s.window.details.session == s {
+	if s.window.details.session == s && s.within == nil {
 		s.window.details.show(s, s.selection)
 	}
 }
@@ -209,11 +221,12 @@ func (s *sessionView) shown() {
 
 func (s *sessionView) close() {
 	w := s.window
-	for _, work := range []*latest{&s.loading, &s.finder.searching, &s.calls.filtering} {
+	for _, work := range []*latest{&s.loading, &s.finder.searching, &s.calls.filtering, &s.measuring, &s.advice.making} {
 		work.stop()
 	}
 	s.progress.end()
 	s.calls.endProgress()
+	w.documents.close(s.occupancyKey())
 	if w.details.session == s {
 		w.details.show(nil, trace.Event{})
 	}
@@ -226,6 +239,7 @@ func (s *sessionView) close() {
 	go func() {
 		<-s.loaded
 		s.trace.Close()
+		w.app.RemoveImports(s.trace.Dir)
 	}()
 }
 

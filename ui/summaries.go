@@ -2,7 +2,6 @@ package ui
 
 import (
 	"slices"
-	"unicode/utf8"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
@@ -10,18 +9,17 @@ import (
 	"fyne.io/fyne/v2/widget"
 
 	"clscope/profiler/summary"
+	"clscope/profiler/trace"
 	"clscope/ui/lines"
 	"clscope/ui/look"
 )
-
-// maxNameWidth keeps one long name from pushing the numbers out of sight.
-const maxNameWidth = 44
 
 // summaries shows one of the summary tables.
 type summaries struct {
 	session *sessionView
 	content fyne.CanvasObject
 	chooser *widget.Select
+	hint    look.Hint
 	list    *widget.Button
 	view    *lines.View
 
@@ -32,8 +30,8 @@ type summaries struct {
 }
 
 func newSummaries(s *sessionView) *summaries {
-	m := &summaries{session: s, view: lines.NewView()}
-	m.chooser = widget.NewSelect(summary.Titles(), func(string) {
+	m := &summaries{session: s, view: lines.NewView(), hint: look.NewHint("", false)}
+	m.chooser = widget.NewSelect(append(summary.Titles(), s.advice.timeTable().Title), func(string) {
 		m.view.Select(-1)
 		m.sortedBy = -1
 		m.update()
@@ -43,8 +41,7 @@ func newSummaries(s *sessionView) *summaries {
 	m.view.Striped, m.view.Empty = true, "There are none in this session."
 	m.view.Load, m.view.OnHeader, m.view.OnSelected, m.view.OnActivated = m.rows, m.sortBy, m.showLongest, m.listCalls
 	m.chooser.SetSelectedIndex(0)
-	hint := look.NewHint("Click a row to go to its longest event, or a heading to sort", false)
-	bar := container.NewBorder(nil, nil, look.Width(170, m.chooser), m.list, hint.RichText)
+	bar := container.NewBorder(nil, nil, look.Width(190, m.chooser), m.list, m.hint.RichText)
 	m.content = container.NewBorder(container.NewHScroll(container.NewPadded(bar)), nil, nil, nil, m.view)
 	return m
 }
@@ -56,8 +53,15 @@ func (m *summaries) update() {
 	}
 	t := m.session.trace
 	t.RLock()
-	m.table = summary.Tables(&t.Totals)[m.chooser.SelectedIndex()]
+	tables := append(summary.Tables(m.session.totals()), m.session.advice.timeTable())
 	t.RUnlock()
+	hint := "Click a row to go to its longest event, or a heading to sort"
+	if m.table = tables[m.chooser.SelectedIndex()]; m.chooser.SelectedIndex() == len(tables)-1 {
+		hint = "Of the whole run, where its commands have times"
+	} else if m.session.within != nil {
+		hint = m.table.Title + m.session.rangeNote() + "; Esc on the timeline shows all"
+	}
+	m.hint.Set(hint)
 	if m.sortedBy < 0 {
 		m.sortedBy, m.descending = m.table.SortedBy, true
 	}
@@ -73,29 +77,19 @@ func (m *summaries) update() {
 }
 
 func (m *summaries) setColumns() {
-	m.columns = nil
-	for i, c := range m.table.Columns {
-		column := lines.Column{Title: c.Heading(), Width: lines.HeadingWidth(c.Heading()), Right: c.Unit != ""}
-		for _, row := range m.table.Rows {
-			column.Width = max(column.Width, min(maxNameWidth, utf8.RuneCountInString(row.Cells[i].Text)))
-		}
-		if i == m.sortedBy {
-			column.Title += map[bool]string{true: " ↓", false: " ↑"}[m.descending]
-		}
-		m.columns = append(m.columns, column)
+	if m.columns = columnsOf(m.table); m.sortedBy >= 0 {
+		m.columns[m.sortedBy].Title += map[bool]string{true: " ↓", false: " ↑"}[m.descending]
 	}
 	m.view.Header = m.columns.Header()
 }
 
-func (m *summaries) rows(first, count int) (rows []lines.Row) {
-	for _, row := range m.table.Rows[first : first+count] {
-		var cells []string
-		for _, cell := range row.Cells {
-			cells = append(cells, cell.Text)
-		}
-		rows = append(rows, m.columns.Row(cells...))
-	}
-	return rows
+func (m *summaries) rows(first, count int) []lines.Row {
+	return rowsOf(m.columns, m.table.Rows[first:first+count])
+}
+
+func (m *summaries) showTime() {
+	m.chooser.SetSelectedIndex(len(m.chooser.Options) - 1)
+	m.session.tabs.SelectIndex(1)
 }
 
 func (m *summaries) sortBy(position int) {
@@ -120,9 +114,7 @@ func (m *summaries) showLongest(row int) {
 }
 
 func (m *summaries) listCalls(row int) {
-	s := m.session
-	s.calls.text.SetText("")
-	s.calls.setScope(m.table.Rows[row].Scope)
-	s.tabs.SelectIndex(0)
-	look.Focus(s.calls.view)
+	if scope := m.table.Rows[row].Scope; scope.Label != "" {
+		m.session.listCalls(m.session.inRange(scope), trace.Event{})
+	}
 }

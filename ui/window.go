@@ -121,10 +121,12 @@ func (w *Window) Run(path string) {
 	w.main.ShowAndRun()
 }
 
-// Open opens a project or a session. It runs nothing.
+// Open opens a project, a session, a kernel's source or a file of CodeXL's. It runs nothing.
 func (w *Window) Open(path string) {
 	if app.IsSession(path) {
 		w.openSession(path, false)
+		return
+	} else if w.openOther(path) {
 		return
 	}
 	p, err := w.app.OpenProject(path)
@@ -180,7 +182,7 @@ func (w *Window) quit() {
 		w.fyne.Preferences().SetFloat(heightKey, float64(size.Height))
 		w.fyne.Quit()
 	}
-	w.afterSaving(func() {
+	w.documents.beforeClosingAll(func() {
 		if w.run == nil {
 			leave()
 			return

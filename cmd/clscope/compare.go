@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -18,7 +17,7 @@ import (
 func compareCommand(a *app.App) *cobra.Command {
 	var asJSON bool
 	var percent string
-	var threshold compare.Threshold
+	threshold := compare.DefaultThreshold()
 	command := &cobra.Command{
 		Use:   "compare [flags] BEFORE AFTER",
 		Short: "Show what changed between two sessions, and fail past a threshold",
@@ -55,8 +54,8 @@ func compareCommand(a *app.App) *cobra.Command {
 	flags := command.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&percent, "threshold", "", "exit with 1 if a total grew by more than this `percentage`")
-	flags.StringSliceVar(&threshold.Sections, "only", []string{compare.Kernels, compare.Transfers}, "hold these `sections` to the threshold: kernels, transfers, calls")
-	flags.DurationVar(&threshold.Least, "min-change", 100*time.Microsecond, "let a total grow by this `time`, whatever the percentage")
+	flags.StringSliceVar(&threshold.Sections, "only", threshold.Sections, "hold these `sections` to the threshold: kernels, transfers, calls")
+	flags.DurationVar(&threshold.Least, "min-change", threshold.Least, "let a total grow by this `time`, whatever the percentage")
 	flags.BoolVar(&asJSON, "json", false, "print JSON")
 	return command
 }

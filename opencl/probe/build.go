@@ -42,6 +42,14 @@ type Built struct {
 	Kernels []BuiltKernel `json:"kernels"`
 }
 
+// Title names the device, or the driver that failed before it had one.
+func (b Built) Title() string {
+	if b.Device == "" {
+		return b.Driver
+	}
+	return b.Device + " (" + b.Platform + ")"
+}
+
 // BuiltKernel has the limits that a driver reports for a kernel.
 type BuiltKernel struct {
 	Name      string `json:"name"`

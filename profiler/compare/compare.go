@@ -27,7 +27,8 @@ var Sections = []string{Kernels, Transfers, Calls}
 const (
 	Slower  = "slower"
 	Faster  = "faster"
-	Same    = "same" // as far as the spread lets one tell
+	Same    = "same"   // as far as the spread lets one tell
+	Unsure  = "unsure" // there is no spread to go by
 	Added   = "added"
 	Removed = "removed"
 	Untimed = "untimed"
@@ -160,6 +161,8 @@ func change(name string, before, after Side) Change {
 		c.Verdict = Removed
 	case before.Calls > 0 && (before.Timed == 0 || after.Timed == 0):
 		c.Verdict, c.Time = Untimed, 0
+	case !known && c.Time != 0:
+		c.Verdict = Unsure
 	case float64(c.Time) > noise, isApart(before, after) && c.Time > 0:
 		c.Verdict = Slower
 	case float64(-c.Time) > noise, isApart(after, before) && c.Time < 0:
@@ -186,6 +189,11 @@ type Threshold struct {
 	Sections []string
 }
 
+// DefaultThreshold leaves out the calls, whose times mostly depend on what else the host is doing.
+func DefaultThreshold() Threshold {
+	return Threshold{Least: 100 * time.Microsecond, Sections: []string{Kernels, Transfers}}
+}
+
 // Check returns what is wrong with a threshold.
 func (t Threshold) Check() error {
 	for _, section := range t.Sections {
@@ -208,8 +216,8 @@ func (c *Comparison) Apply(t Threshold) (failed []Change) {
 		}
 		apply := func(change *Change) {
 			// With no spread to go by, only a change that shows in the whole counts.
-			telling := change.Margin != nil || 100*change.Time >= whole
-			change.Fails = slices.Contains(t.Sections, section) && change.Verdict == Slower && change.Percent != nil && *change.Percent > t.Percent &&
+			telling := change.Verdict == Slower || (change.Verdict == Unsure && 100*change.Time >= whole)
+			change.Fails = slices.Contains(t.Sections, section) && change.Percent != nil && *change.Percent > t.Percent &&
 				change.Time >= int64(t.Least) && telling
 			if change.Fails {
 				failed = append(failed, *change)

@@ -89,11 +89,7 @@ func BuildNotes(builds []*analyzer.Build) (notes string) {
 func DriversText(all []probe.Built) string {
 	var out strings.Builder
 	for _, built := range all {
-		title := built.Driver
-		if built.Device != "" {
-			title = fmt.Sprintf("%s (%s)", built.Device, built.Platform)
-		}
-		fmt.Fprintf(&out, "\n%s\n  %s\n", title, cmp.Or(built.Failure, fmt.Sprintf("Built, to a binary of %s bytes.", count(built.Size).Text)))
+		fmt.Fprintf(&out, "\n%s\n  %s\n", built.Title(), cmp.Or(built.Failure, fmt.Sprintf("Built, to a binary of %s bytes.", count(built.Size).Text)))
 		for line := range strings.Lines(strings.TrimSpace(built.Log)) {
 			out.WriteString("  " + strings.TrimSuffix(line, "\n") + "\n")
 		}

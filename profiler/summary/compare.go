@@ -45,7 +45,7 @@ func ComparisonTable(c *compare.Comparison, section string) Table {
 			percent = Cell{ChangeText(change), *change.Percent}
 		}
 		if change.Fails {
-			verdict = strings.ToUpper(verdict)
+			verdict = strings.ToUpper(compare.Slower)
 		}
 		if change.Before.Calls != change.After.Calls {
 			counts.Text = count(change.Before.Calls).Text + " to " + counts.Text

@@ -1,12 +1,14 @@
 package trace
 
 import (
+	"math"
 	"math/bits"
 	"slices"
+	"sync"
 )
 
-// stepBits gives each doubling of a duration 64 buckets, so none is wider than 1.6% of what it holds.
-const stepBits = 6
+// octave is the number of buckets for each doubling of a duration, so each is 1.1% wider than the last.
+const octave = 64
 
 // Histogram counts durations in buckets whose width grows with the duration.
 type Histogram struct {
@@ -14,15 +16,22 @@ type Histogram struct {
 	counts []uint32
 }
 
+var bucketStarts = sync.OnceValue(func() []int64 {
+	starts := make([]int64, 63*octave)
+	for i := range starts {
+		starts[i] = int64(math.Ceil(math.Exp2(float64(i) / octave)))
+	}
+	starts[0] = 0
+	return starts
+})
+
 func bucketOf(duration int64) int {
-	shift := max(0, bits.Len64(uint64(duration))-stepBits-1)
-	return shift<<stepBits + int(duration>>shift)
+	first := octave * min(max(0, bits.Len64(uint64(duration))-1), 62)
+	after, _ := slices.BinarySearch(bucketStarts()[first:first+octave], duration+1)
+	return first + max(0, after-1)
 }
 
-func bucketStart(bucket int) int64 {
-	shift := max(0, bucket>>stepBits-1)
-	return int64(bucket-shift<<stepBits) << shift
-}
+func bucketStart(bucket int) int64 { return bucketStarts()[min(bucket, len(bucketStarts())-1)] }
 
 func (h *Histogram) add(duration int64) {
 	bucket := bucketOf(duration)
@@ -62,8 +71,8 @@ func (g *Group) Quantile(share float64) int64 {
 	h, seen := &g.Histogram, int64(0)
 	for i, count := range h.counts {
 		if seen += int64(count); float64(seen) >= share*float64(g.Timed) {
-			middle := (bucketStart(h.first+i) + bucketStart(h.first+i+1)) / 2
-			return min(max(middle, min(g.Min, middle*2)), g.Max)
+			middle := (bucketStart(h.first+i) + bucketStart(h.first+i+1) - 1) / 2
+			return min(max(middle, min(g.Min, 2*middle)), g.Max) // Min passes over 0
 		}
 	}
 	return g.Max

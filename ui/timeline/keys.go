@@ -30,7 +30,7 @@ var Bindings = []Binding{
 	{"+ and -", "Zoom about the selection", "-+=", func(t *Timeline, d int) { t.Zoom(math.Pow(ZoomStep, float64(d))) }},
 	{"A and D, Shift+drag, Shift+wheel", "Pan", "ad", func(t *Timeline, d int) { t.view.pan(panStep * float64(d)) }},
 	{"Click", "Select an event; on a heading, fold its rows", "", nil},
-	{"Drag", "Measure a range, or move its edge", "", nil},
+	{"Drag", "Measure a range and sum up what is in it, or move its edge", "", nil},
 	{"M", "Keep the range, or drop the kept ones", "m", func(t *Timeline, _ int) { t.keep() }},
 	{"F, double click", "Zoom to the range or the selection", "f", func(t *Timeline, _ int) { t.frame() }},
 	{"Home", "Show the whole run", "", nil},
@@ -64,7 +64,7 @@ func (t *Timeline) TypedKey(e *fyne.KeyEvent) {
 	case fyne.KeyHome:
 		t.ShowAll()
 	case fyne.KeyEscape:
-		t.measured = trace.Span{}
+		t.setRange(trace.Span{})
 		t.choose(trace.Event{})
 	case fyne.KeyLeft:
 		t.stepAlong(-1)
@@ -103,7 +103,8 @@ func (t *Timeline) zoomAtPointer(direction int) {
 
 func (t *Timeline) keep() {
 	if t.measured.Duration() > 0 {
-		t.kept, t.measured = append(t.kept, t.measured), trace.Span{}
+		t.kept = append(t.kept, t.measured)
+		t.setRange(trace.Span{})
 	} else {
 		t.kept = nil
 	}
@@ -135,7 +136,7 @@ func (t *Timeline) neighbour(direction int) trace.Event {
 		return at.track.At(next)
 	}
 	for _, r := range slices.Backward(t.layout.rows) {
-		if t.selection.Kind == 0 && !r.heading && r.lanes[0].track != nil && r.lanes[0].track.Len() > 0 {
+		if t.selection.Kind == 0 && len(r.lanes) > 0 && r.lanes[0].track != nil && r.lanes[0].track.Len() > 0 {
 			return r.lanes[0].track.At(0)
 		}
 	}

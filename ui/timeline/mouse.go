@@ -54,7 +54,7 @@ func (t *Timeline) MouseUp(e *desktop.MouseEvent) {
 		t.Update()
 		return
 	}
-	t.measured = trace.Span{}
+	t.setRange(trace.Span{})
 	if t.clicks.IsDouble(e.Position) {
 		t.frame()
 	} else {
@@ -87,6 +87,9 @@ func (t *Timeline) Dragged(e *fyne.DragEvent) {
 
 // DragEnd implements fyne.Draggable.
 func (t *Timeline) DragEnd() {
+	if t.drag == dragMeasure {
+		t.setRange(t.measured)
+	}
 	t.drag, t.hover = dragNothing, hit{}
 	t.Refresh()
 }
@@ -112,7 +115,7 @@ func (t *Timeline) MouseIn(e *desktop.MouseEvent) { t.MouseMoved(e) }
 // MouseMoved implements desktop.Hoverable.
 func (t *Timeline) MouseMoved(e *desktop.MouseEvent) {
 	before := t.hover
-	if t.pointer, t.hover = e.Position, t.hitAt(e.Position); t.hover != before || t.hover.count > 0 {
+	if t.pointer, t.hover = e.Position, t.hitAt(e.Position); t.hover != before || t.hover.count > 0 || t.hover.curve != nil {
 		t.Refresh()
 	}
 }

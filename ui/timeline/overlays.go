@@ -117,6 +117,9 @@ func (p *painter) tooltipLines() []string {
 	h := p.hover
 	span, name := p.trace.SpanOf(h.event), p.trace.NameOf(h.event)
 	switch {
+	case h.curve != nil:
+		near := trace.Span{Start: p.timeAt(p.pointer.X - 0.5), End: p.timeAt(p.pointer.X + 0.5)}
+		return []string{units.Bytes(uint64(h.curve.Highest(near))), "in buffers, images and shared allocations"}
 	case h.count > 1:
 		return []string{humanize.Comma(int64(h.count)) + " events", fmt.Sprintf("Longest: %s, %s", name, units.Duration(span.Duration()))}
 	case h.event.Kind == trace.CommandEvent && p.trace.Command(trace.CommandID(h.event.Index)).State != trace.Timed:
@@ -126,7 +129,7 @@ func (p *painter) tooltipLines() []string {
 }
 
 func (p *painter) tooltip() {
-	if p.hover.event.Kind == 0 || p.drag != dragNothing {
+	if p.hover == (hit{}) || p.drag != dragNothing {
 		return
 	}
 	lines, lineHeight, padding := p.tooltipLines(), p.px(17), p.px(6)

@@ -133,6 +133,9 @@ func (p *painter) rows() {
 		for depth, lane := range r.lanes {
 			p.lane(lane, r.laneTop(depth))
 		}
+		if r.curve != nil {
+			p.curve(r)
+		}
 	}
 }
 

@@ -25,6 +25,7 @@ type row struct {
 	owner   any // the process, device, thread or queue
 	heading bool
 	lanes   []lane
+	curve   *trace.Curve // in place of lanes
 	top     float64
 }
 
@@ -37,6 +38,8 @@ type lane struct {
 func (r *row) height() float64 {
 	if r.heading {
 		return headingHeight
+	} else if r.curve != nil {
+		return curveHeight + 2*rowPadding
 	}
 	return float64(len(r.lanes))*laneHeight + 2*rowPadding
 }
@@ -80,6 +83,9 @@ func (l *layout) build(t *trace.Trace) {
 				threads[len(threads)-2].label = fmt.Sprintf("ranges of %d", thread.TID)
 			}
 		}
+		if p.Memory.Peak > 0 {
+			threads = append(threads, row{label: "device memory", owner: &p.Memory, curve: &p.Memory})
+		}
 		l.addGroup("Host: "+describe.ProcessName(p), p, threads)
 		for _, device := range p.Devices {
 			var queues []row
@@ -96,7 +102,9 @@ func (l *layout) build(t *trace.Trace) {
 
 func (l *layout) addGroup(label string, owner any, rows []row) {
 	matches := func(text string) bool { return strings.Contains(strings.ToLower(text), strings.ToLower(l.filter)) }
-	rows = slices.DeleteFunc(rows, func(r row) bool { return len(r.lanes) == 0 || (!matches(r.label) && !matches(label)) })
+	rows = slices.DeleteFunc(rows, func(r row) bool {
+		return (len(r.lanes) == 0 && r.curve == nil) || (!matches(r.label) && !matches(label))
+	})
 	if len(rows) == 0 {
 		return
 	} else if l.collapsed[owner] {

@@ -22,6 +22,8 @@ type Timeline struct {
 	widget.BaseWidget
 	// OnSelected follows the user's choice of an event, or of none.
 	OnSelected func(trace.Event)
+	// OnMeasured follows the user's choice of a range, which is empty for none.
+	OnMeasured func(trace.Span)
 	// OnCopy is called for Ctrl+C.
 	OnCopy func()
 	// OnPainted is called once, when the whole of a finished trace has been painted.
@@ -172,6 +174,12 @@ func (t *Timeline) choose(e trace.Event) {
 	}
 }
 
+func (t *Timeline) setRange(span trace.Span) {
+	if t.measured = span; t.OnMeasured != nil {
+		t.OnMeasured(span)
+	}
+}
+
 func (t *Timeline) fractionAt(x float32) float64 { return (float64(x) - labelWidth) / t.plotWidth() }
 
 func (t *Timeline) timeAt(x float32) int64 {
@@ -187,10 +195,11 @@ func (t *Timeline) rowUnder(at fyne.Position) (r *row, y float64) {
 	return nil, y
 }
 
-// hit is what lies under the pointer: one event, or the longest of several.
+// hit is what lies under the pointer: one event, the longest of several, or a curve.
 type hit struct {
 	event trace.Event
 	count int
+	curve *trace.Curve
 }
 
 // hitAt looks within the pointer's own pixel first, and then a little further, so that thin events can be hit.
@@ -198,6 +207,8 @@ func (t *Timeline) hitAt(at fyne.Position) (found hit) {
 	r, y := t.rowUnder(at)
 	if r == nil || r.heading || at.X < labelWidth {
 		return hit{}
+	} else if r.curve != nil {
+		return hit{curve: r.curve}
 	}
 	t.trace.RLock()
 	defer t.trace.RUnlock()
@@ -205,7 +216,7 @@ func (t *Timeline) hitAt(at fyne.Position) (found hit) {
 	for _, reach := range []float32{0.5, 3.5} {
 		near, longest := trace.Span{Start: t.timeAt(at.X - reach), End: t.timeAt(at.X + reach)}, int64(-1)
 		if lane.open.Kind != 0 && t.trace.SpanOf(lane.open).Overlaps(near) {
-			return hit{lane.open, 1}
+			return hit{event: lane.open, count: 1}
 		} else if lane.track == nil {
 			continue
 		}
