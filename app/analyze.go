@@ -128,12 +128,18 @@ func (a *App) Chips(ctx context.Context) ([]analyzer.Chip, error) {
 
 // BuildWithDrivers builds a source on each installed device.
 func (a *App) BuildWithDrivers(ctx context.Context, source analyzer.Source) ([]probe.Built, error) {
+	links, err := os.MkdirTemp("", "clscope-folders-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(links) //nolint:errcheck // it is a temporary folder
 	options := source.Options
-	for _, folder := range source.Folders {
-		// Drivers disagree on quotes, so a folder with a space in its name is left to the working directory.
-		if shellquote.Join(folder) == folder {
-			options += " -I " + folder
+	for i, folder := range source.Folders {
+		// Drivers disagree on quotes, so a folder that would need them gets another name.
+		if link := filepath.Join(links, fmt.Sprint(i)); shellquote.Join(folder) != folder && os.Symlink(folder, link) == nil {
+			folder = link
 		}
+		options += " -I " + folder
 	}
 	request := probe.Request{Source: []byte(source.Text), Options: []byte(options), Directory: source.Directory}
 	built := probe.Build(ctx, request, probe.Options{Environment: a.environment, Timeout: source.Timeout})

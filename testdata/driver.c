@@ -2,7 +2,7 @@
 //
 // LETTER, defined when it is built, tells its copies apart. TEST_DRIVER_STAGE picks a fault: of every second
 // command's times (zero, backwards, too-long, unavailable, aborted), of the clock (drift, jump), or of the
-// driver itself (lagging, crash-at-load, hang-at-load, crash-in-build).
+// driver itself (lagging, crash-at-load, hang-at-load, crash-in-build). With "radeon" its devices are AMD GPUs.
 #include <signal.h>
 #include <stdint.h>
 #include <time.h>
@@ -59,6 +59,11 @@ QUERY(platform_info) {
 }
 
 QUERY(object_info) {
+    if (staged("radeon")) {
+        ANSWER_TEXT(CL_DEVICE_NAME, "gfx906:sramecc+:xnack-");
+        ANSWER(CL_DEVICE_TYPE, cl_device_type, CL_DEVICE_TYPE_GPU);
+        ANSWER(CL_DEVICE_MAX_COMPUTE_UNITS, cl_uint, 60);
+    }
     ANSWER_TEXT(CL_DEVICE_NAME, object->name);
     ANSWER_TEXT(CL_KERNEL_FUNCTION_NAME, object->name);
     ANSWER(CL_DEVICE_PLATFORM, void *, &platform);

@@ -103,6 +103,19 @@ static void take_turns(void) {
     MUST(clEnqueueReadBuffer(r.queue, r.buffer, CL_FALSE, 0, SIZE, data, 0, NULL, NULL));
 }
 
+// The test driver has only what OpenCL 1.2 has.
+SCENARIO(spare_memory) {
+    r = set_up();
+    r.buffer = buffer_of(SIZE);
+    r.kernel = clCreateKernel(build(r.context, HEAVY_SOURCE, ""), "heavy", NULL);
+    MUST(clSetKernelArg(r.kernel, 0, sizeof(cl_mem), &r.buffer));
+    for (size_t spare = SPARE; spare <= (size_t)16 * SPARE; spare *= 16) {
+        MUST(clSetKernelArg(r.kernel, 2, spare, NULL));
+        TIMES(3) heavy(1 << 10, 256, 1, NULL);
+    }
+    MUST(clFinish(r.queue));
+}
+
 HABIT(leaks, leak())
 HABIT(leaks_and_dies, leak(), _exit(kill(getpid(), SIGKILL)))
 HABIT(fails, TIMES(2) clSetKernelArg(r.kernel, 9, 0, NULL))
@@ -121,4 +134,4 @@ HABIT(churns, TIMES(21) clReleaseMemObject(buffer_of(4096)))
 HABIT(takes_turns, TIMES(20) take_turns())
 
 MAIN(ENTRY(tidy), ENTRY(leaks), ENTRY(leaks_and_dies), ENTRY(fails), ENTRY(outdated), ENTRY(blocks), ENTRY(finishes_idly), ENTRY(finishes_each), ENTRY(spins),
-     ENTRY(odd_groups), ENTRY(one_group), ENTRY(thinks), ENTRY(rebuilds), ENTRY(dribbles), ENTRY(fidgets), ENTRY(churns), ENTRY(takes_turns))
+     ENTRY(odd_groups), ENTRY(one_group), ENTRY(thinks), ENTRY(rebuilds), ENTRY(dribbles), ENTRY(fidgets), ENTRY(churns), ENTRY(takes_turns), ENTRY(spare_memory))

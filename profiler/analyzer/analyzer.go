@@ -144,7 +144,7 @@ func ReadDiagnostic(line string, own func(file string) bool) (Diagnostic, bool) 
 
 // Options that only choose how code is made, and so are safe to pass on.
 var codeOption = regexp.MustCompile(`^(-cl-(fast-relaxed-math|unsafe-math-optimizations|mad-enable|finite-math-only|no-signed-zeros|denorms-are-zero|` +
-	`fp32-correctly-rounded-divide-sqrt|uniform-work-group-size|opt-disable)|-O[0-3sz]|-w|-Werror)$`)
+	`fp32-correctly-rounded-divide-sqrt|uniform-work-group-size)|-O[0-3sz]|-w|-Werror)$`)
 
 func (s Source) arguments() ([]string, error) {
 	options, err := clang.ReadOptions(capture.Unit{Options: s.Options, Directory: s.Directory}, capture.GenericDevice())
@@ -161,7 +161,7 @@ func (s Source) arguments() ([]string, error) {
 }
 
 func (s Source) codeArguments() []string {
-	return append([]string{"-O3", "-fno-crash-diagnostics"}, slices.DeleteFunc(strings.Fields(s.Options), func(word string) bool { return !codeOption.MatchString(word) })...)
+	return append([]string{"-O3", "-fno-crash-diagnostics"}, slices.DeleteFunc(strings.Fields(strings.ReplaceAll(s.Options, "-cl-opt-disable", "-O0")), func(word string) bool { return !codeOption.MatchString(word) })...)
 }
 
 // Build compiles a source. A fault in that is no error, but a Build that has failed.
@@ -231,8 +231,12 @@ func (t toolchain) build(ctx context.Context, source Source, target target) (*Bu
 	}
 	var assembly []byte
 	module, err := step(sourceName, []byte(source.Text), slices.Concat(front, t.library, []string{"-emit-llvm"})...)
-	if err == nil {
-		assembly, err = step("module.ll", module, "-nogpulib", "-Xclang", "-disable-llvm-passes", "-Wno-unused-command-line-argument")
+	fromIR := []string{"-nogpulib", "-Wno-unused-command-line-argument"}
+	if ready, changed := readyToInline(module); changed {
+		module, err = step("linked.ll", ready, append(fromIR, "-emit-llvm")...)
+	}
+	if module = withoutKernelBodies(module); err == nil {
+		assembly, err = step("module.ll", module, append(fromIR, "-Xclang", "-disable-llvm-passes")...)
 	}
 	if reason := unsuitedLog.FindStringSubmatch(build.Log); err != nil && reason != nil {
 		return nil, fmt.Errorf("%s %w: %s", t, errUnsuited, reason[1])

@@ -107,7 +107,7 @@ func (r *assemblyReader) begin(name string) {
 		k.LDS, k.Scratch, k.Code = new(0), new(0), new(0)
 		for ; len(r.config) >= 2; r.config = r.config[2:] {
 			switch register, value := r.config[0], r.config[1]; register {
-			case 0x288D4, 0x28868: // SQ_PGM_RESOURCES_LS, and _VS before Evergreen
+			case 0x288D4: // SQ_PGM_RESOURCES_LS
 				k.VGPRs = new(value & 0xff)
 			case 0x288E8: // SQ_LDS_ALLOC
 				k.LDS = new(4 * value)
@@ -128,7 +128,7 @@ func (r *assemblyReader) directive(text string) {
 		if r.line = 0; f[1] == r.file {
 			r.line = number(f[2])
 		}
-	case f[0] == ".type" && strings.HasSuffix(text, ",@function"):
+	case f[0] == ".type" && strings.HasSuffix(text, ",@function") && !strings.Contains(text, "$local"):
 		r.begin(strings.Trim(strings.TrimSuffix(f[1], ",@function"), `"`))
 	case f[0] == ".size":
 		r.inBody = false

@@ -1,7 +1,9 @@
 package analyzer
 
 import (
+	"bytes"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -101,4 +103,33 @@ func (m *module) readFunction(line string, nodes metadata) {
 		}
 		m.kernels = append(m.kernels, k)
 	}
+}
+
+var (
+	chipAttributes = regexp.MustCompile(` "target-cpu"="[^"]*"(?: "target-features"="[^"]*")?`)
+	bodyCall       = regexp.MustCompile(`(call [^@\n]*@__clang_ocl_kern_imp_\w+\(.*\))(?: #\d+)?`)
+	kernelBody     = regexp.MustCompile(`(?m)^define [^\n@]*(@__clang_ocl_kern_imp_\w+)\((?s:.*?)^}\n`)
+)
+
+// readyToInline removes what has kept newer versions of clang from inlining, and reports whether there was any.
+//
+// Newer libclc marks its functions with Tahiti's features. They then stay calls, and for RDNA are silently dropped.
+// And for PTX a kernel only calls its body, which then has all the figures.
+func readyToInline(module []byte) (_ []byte, changed bool) {
+	marks := chipAttributes.FindAll(module, -1)
+	if len(slices.CompactFunc(marks, bytes.Equal)) <= 1 && !bodyCall.Match(module) {
+		return module, false
+	}
+	return bodyCall.ReplaceAll(chipAttributes.ReplaceAll(module, nil), []byte("$1 alwaysinline")), true
+}
+
+// withoutKernelBodies drops the second copy of each kernel that newer versions of clang keep for other kernels to
+// call. It would show twice, and VLIW chips cannot compile it.
+func withoutKernelBodies(module []byte) []byte {
+	return kernelBody.ReplaceAllFunc(module, func(function []byte) []byte {
+		if name := kernelBody.FindSubmatch(function)[1]; bytes.Count(module, append(slices.Clone(name), '(')) > 1 {
+			return function
+		}
+		return nil
+	})
 }

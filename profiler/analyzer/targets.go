@@ -42,8 +42,9 @@ type target struct {
 }
 
 var (
-	chipName  = regexp.MustCompile(`^[a-z][\w-]*$`)
-	ptxNames  = []string{"ptx", "nvptx", "nvptx64", "nvidia"}
+	chipName = regexp.MustCompile(`^[a-z][\w-]*$`)
+	ptxNames = []string{"ptx", "nvptx", "nvptx64", "nvidia"}
+	// Clang names the Radeon HD 2000 to 4000, but cannot compile a kernel for them.
 	olderVLIW = regexp.MustCompile(`^r[sv]?[678]\d0$`)
 )
 
@@ -58,7 +59,9 @@ func targetOf(name string) (target, error) {
 		return t, unknownChip(name)
 	case strings.HasPrefix(t.chip, "sm_"):
 		t.family = ptx
-	case occupancy.IsVLIW(t.chip), olderVLIW.MatchString(t.chip):
+	case olderVLIW.MatchString(t.chip):
+		return t, fmt.Errorf("clang cannot compile kernels for %s, or any chip before the Radeon HD 5000", name)
+	case occupancy.IsVLIW(t.chip):
 		t.family = r600
 	}
 	return t, nil
@@ -147,6 +150,10 @@ func (a *Analyzer) toolchains(t target) (all []toolchain, err error) {
 	if err != nil {
 		return nil, err
 	}
+	if strings.HasPrefix(t.chip, "gfx11") {
+		// Version 15 has these chips, but not their larger register file.
+		compilers = slices.SortedStableFunc(slices.Values(compilers), func(x, y *clang.Compiler) int { return cmp.Compare(min(y.Version, 16), min(x.Version, 16)) })
+	}
 	for _, folder := range a.folders {
 		folder, _ = filepath.Abs(folder)
 		tools := toolchain{machine: []string{"-target", triples[t.family], "-mcpu=" + t.chip}}
@@ -161,7 +168,10 @@ func (a *Analyzer) toolchains(t target) (all []toolchain, err error) {
 			continue
 		}
 		for _, tools.compiler = range compilers {
-			all = append(all, tools)
+			if all = append(all, tools); t.family == ptx && tools.compiler.Version >= 21 {
+				// Without CUDA, these versions would take one of PTX that is too old for the chip.
+				all[len(all)-1].machine = append(slices.Clone(tools.machine), "--cuda-feature=+ptx88")
+			}
 		}
 	}
 	if len(all) == 0 {
@@ -195,7 +205,7 @@ func (a *Analyzer) Chips(ctx context.Context) (chips []Chip, err error) {
 		}
 		var names []string
 		for _, match := range listedChip.FindAllStringSubmatch(string(output)+log, -1) {
-			if name := match[1]; name != "generic" && occupancy.Chip(name) == name {
+			if name := match[1]; name != "generic" && !olderVLIW.MatchString(name) && occupancy.Chip(name) == name {
 				names = append(names, name)
 			}
 		}

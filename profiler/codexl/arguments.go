@@ -30,7 +30,8 @@ func (l *apiLine) parse(text string) error {
 	}
 	*l = apiLine{strings.TrimSpace(result), strings.TrimSpace(function), l.arguments[:0], 0}
 	rest = strings.TrimSpace(rest)
-	if i := strings.LastIndex(rest, "/*"); i >= 0 && strings.HasSuffix(rest, "*/") {
+	if strings.HasSuffix(rest, "*/") && strings.Contains(rest, "/*") {
+		i := strings.LastIndex(rest, "/*")
 		if count, _, isRun := strings.Cut(rest[i+2:], " consecutive"); isRun {
 			l.polls, _ = strconv.ParseUint(strings.TrimSpace(count), 10, 48)
 		}
@@ -279,6 +280,8 @@ func AppendArgument(line []byte, call *stream.Call, i, wordSize int) []byte {
 	return appendList(line, "[]", api.Numbers(data, param.Width.Bytes(wordSize)), func(line []byte, _ int, value uint64) []byte { return appendValue(line, param, value) })
 }
 
+var compact = strings.NewReplacer(" ", "", ":", ",")
+
 // maxAnswer is where a query's text is cut.
 const maxAnswer = 256
 
@@ -294,5 +297,5 @@ func appendAnswer(line []byte, call *stream.Call, data []byte, wordSize int) []b
 		return appendPointer(line, call.Value("param_value"))
 	}
 	text, _, _ = strings.Cut(text, " (")
-	return append(append(append(line, '['), strings.NewReplacer(" ", "", ":", ",").Replace(text)...), ']')
+	return append(append(append(line, '['), compact.Replace(text)...), ']')
 }

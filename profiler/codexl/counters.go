@@ -19,10 +19,11 @@ import (
 type rowImporter struct {
 	*importer
 	*table
-	occupancy *occupancyRows
-	queues    map[*trace.Device]uint64
-	kernels   map[string]uint64
-	methods   map[string]method
+	occupancy    *occupancyRows
+	queues       map[*trace.Device]uint64
+	kernels      map[string]uint64
+	methods      map[string]method
+	figureBuffer [2048]byte
 }
 
 type method struct {
@@ -43,7 +44,7 @@ func (im *importer) importTable() error {
 	if err = cmp.Or(err, im.begin()); err != nil {
 		return err
 	}
-	r := &rowImporter{im, t, &occupancyRows{}, map[*trace.Device]uint64{}, map[string]uint64{}, map[string]method{}}
+	r := &rowImporter{importer: im, table: t, occupancy: &occupancyRows{}, queues: map[*trace.Device]uint64{}, kernels: map[string]uint64{}, methods: map[string]method{}}
 	if im.manifest.Imported.NoCalls = true; !t.isOccupancy {
 		r.occupancy = im.occupancyBeside()
 		im.notice("", "The file has no calls and no start times, so its commands are shown end to end.")
@@ -87,6 +88,9 @@ func (r *rowImporter) method(text string) method {
 			}
 		}
 	}
+	if len(r.methods) == 1<<12 {
+		clear(r.methods) // some programs make a kernel object for each dispatch
+	}
 	r.methods[text] = m
 	return m
 }
@@ -104,7 +108,7 @@ func (r *rowImporter) importRow(first bool) error {
 	tid, _, tidErr := r.count(threadColumn)
 	milliseconds, timed, timeErr := r.count(timeColumn)
 	bytes, isTransfer, bytesErr := r.count(transferColumn)
-	figures, figuresErr := r.figures(nil)
+	figures, figuresErr := r.figures(r.figureBuffer[:0])
 	global, local, sizesErr := r.workSizes()
 	if err := cmp.Or(tidErr, timeErr, bytesErr, figuresErr, sizesErr); err != nil {
 		return err

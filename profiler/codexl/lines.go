@@ -26,6 +26,8 @@ type LineError struct {
 
 func (e *LineError) Error() string { return fmt.Sprintf("%s, line %d: %v", e.Path, e.Line, e.Err) }
 
+func (e *LineError) Unwrap() error { return e.Err }
+
 // lines reads a text a line at a time.
 type lines struct {
 	// The current line, without blanks at its end.
@@ -68,8 +70,11 @@ func (l *lines) split(data []byte, atEOF bool) (size int, line []byte, err error
 // next moves to the next line that is not blank.
 func (l *lines) next() bool {
 	for l.scanner.Scan() {
-		l.number++
-		if l.text = string(bytes.TrimRight(l.scanner.Bytes(), " \t\r\x00\x1a")); l.text != "" {
+		line := l.scanner.Bytes()
+		for len(line) > 0 && line[len(line)-1] <= ' ' {
+			line = line[:len(line)-1]
+		}
+		if l.text, l.number = string(line), l.number+1; l.text != "" {
 			return true
 		}
 	}

@@ -37,9 +37,9 @@ const (
 
 var notFigures = []string{methodColumn, orderColumn, threadColumn, callColumn, globalColumn, localColumn, timeColumn, transferColumn, kernelColumn, deviceColumn}
 
-func folded(name string) string {
-	return strings.ToLower(strings.NewReplacer(" ", "", "-", "", "_", "").Replace(name))
-}
+var joinWords = strings.NewReplacer(" ", "", "-", "", "_", "")
+
+func folded(name string) string { return strings.ToLower(joinWords.Replace(name)) }
 
 // spellings gives the one name for each way in which a column is written.
 var spellings = func() map[string]string {
@@ -56,11 +56,12 @@ type table struct {
 	isOccupancy bool
 	columns     []string
 	positions   map[string]int
-	// isText marks the columns that a user has added for notes.
-	isText    []bool
-	separator rune // of the rows, which need not be that of the names
-	cells     []string
-	cut       bool
+	// A column that we do not know is one of notes, unless it has both text and numbers.
+	hasNumbers []bool
+	hasText    []error
+	separator  rune // of the rows, which need not be that of the names
+	cells      []string
+	cut        bool
 }
 
 // heading finds a column's name, and the separator after or before it.
@@ -173,7 +174,7 @@ func (t *table) next() bool {
 	for t.lines.next() {
 		if isComment(t.text) || strings.Trim(t.text, "\",; \t"+string(t.separator)) == "" {
 			continue
-		} else if t.isText == nil {
+		} else if t.hasText == nil {
 			t.chooseSeparator()
 		}
 		var err error
@@ -198,11 +199,8 @@ func (t *table) checkRow() bool {
 	case short, slices.ContainsFunc(t.cells[min(len(t.cells), len(t.columns)):], func(cell string) bool { return cell != "" }):
 		t.err = t.fault("it has %d cells, but there are %d columns", len(t.cells), len(t.columns))
 		return false
-	case t.isText == nil:
-		for _, name := range t.columns {
-			_, _, err := t.number(name)
-			t.isText = append(t.isText, name == "" || slices.Contains(notFigures, name) || (errors.Is(err, errText) && spellings[folded(name)] == ""))
-		}
+	case t.hasText == nil:
+		t.hasNumbers, t.hasText = make([]bool, len(t.columns)), make([]error, len(t.columns))
 	}
 	return true
 }
@@ -258,9 +256,17 @@ func (t *table) count(column string) (float64, bool, error) {
 // figures adds the row's figures to a record.
 func (t *table) figures(record stream.Record) (stream.Record, error) {
 	for i, name := range t.columns {
-		if t.isText[i] {
+		if name == "" || slices.Contains(notFigures, name) {
 			continue
-		} else if value, present, err := t.number(name); err != nil {
+		}
+		value, present, err := t.number(name)
+		if t.hasNumbers[i] = t.hasNumbers[i] || present; errors.Is(err, errText) && spellings[folded(name)] == "" {
+			t.hasText[i], err = cmp.Or(t.hasText[i], err), nil
+		}
+		if t.hasNumbers[i] {
+			err = cmp.Or(err, t.hasText[i])
+		}
+		if err != nil {
 			return nil, err
 		} else if present {
 			record = record.Text(name).Float(value)

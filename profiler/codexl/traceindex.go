@@ -222,7 +222,7 @@ func isDigits(text string) bool {
 }
 
 func (at *indexer) take(isMain bool) error {
-	switch text := strings.TrimLeft(at.text, " \t"); {
+	switch text := strings.TrimSpace(at.text); {
 	case strings.HasPrefix(text, "====="):
 		if at.section, at.thread, at.block = sectionOf(text), nil, nil; !strings.HasSuffix(text[5:], "=====") {
 			return errors.New("a section's title does not end with =====")

@@ -43,12 +43,15 @@ func timeIn(text string) (uint64, error) {
 
 func (t *timeLine) parse(text string) (err error) {
 	f := t.fields[:0]
-	for text = strings.TrimLeft(text, " \t"); text != ""; text = strings.TrimLeft(text, " \t") {
-		end := 1
-		for end < len(text) && text[end] > ' ' {
-			end++
+	// This is strings.Fields without a new slice for each line.
+	for at := 0; at < len(text); at++ {
+		start := at
+		for at < len(text) && text[at] > ' ' {
+			at++
 		}
-		f, text = append(f, text[:end]), text[end:]
+		if at > start {
+			f = append(f, text[start:at])
+		}
 	}
 	if *t = (timeLine{fields: f}); len(f) != callFields && len(f) < commandFields {
 		return fmt.Errorf("it has %d fields, where a call's times have %d and a command's at least %d", len(f), callFields, commandFields)

@@ -29,7 +29,8 @@ type figuresPlace struct {
 // maxFigures is far above the counters that any chip has.
 const maxFigures = 1024
 
-func readFigures(fields *stream.Fields, name func([]byte) string) (figures []Figure) {
+func readFigures(fields *stream.Fields, name func([]byte) string) []Figure {
+	figures := make([]Figure, 0, 32)
 	for fields.More() && len(figures) < maxFigures {
 		if f := (Figure{name(fields.Bytes()), fields.Float()}); !math.IsNaN(f.Value) && !math.IsInf(f.Value, 0) {
 			figures = append(figures, f)

@@ -21,17 +21,21 @@ var bucketStarts = sync.OnceValue(func() []int64 {
 	for i := range starts {
 		starts[i] = int64(math.Ceil(math.Exp2(float64(i) / octave)))
 	}
-	starts[0] = 0
 	return starts
 })
 
 func bucketOf(duration int64) int {
 	first := octave * min(max(0, bits.Len64(uint64(duration))-1), 62)
 	after, _ := slices.BinarySearch(bucketStarts()[first:first+octave], duration+1)
-	return first + max(0, after-1)
+	return first + after // bucket 0 has the durations of 0
 }
 
-func bucketStart(bucket int) int64 { return bucketStarts()[min(bucket, len(bucketStarts())-1)] }
+func bucketStart(bucket int) int64 {
+	if bucket == 0 {
+		return 0
+	}
+	return bucketStarts()[min(bucket, len(bucketStarts()))-1]
+}
 
 func (h *Histogram) add(duration int64) {
 	bucket := bucketOf(duration)

@@ -83,10 +83,8 @@ func (l *layout) build(t *trace.Trace) {
 				threads[len(threads)-2].label = fmt.Sprintf("ranges of %d", thread.TID)
 			}
 		}
-		if p.Memory.Peak > 0 {
-			threads = append(threads, row{label: "device memory", owner: &p.Memory, curve: &p.Memory})
-		}
 		l.addGroup("Host: "+describe.ProcessName(p), p, threads)
+		memory := row{label: "device memory", owner: &p.Memory, curve: &p.Memory}
 		for _, device := range p.Devices {
 			var queues []row
 			for _, queue := range device.Queues {
@@ -95,7 +93,13 @@ func (l *layout) build(t *trace.Trace) {
 					row{label: name, owner: queue, lanes: lanesOf[trace.CommandID](queue.Lanes, nil)},
 					row{label: name + ", no times", owner: queue, lanes: lanesOf[trace.CommandID](queue.Untimed, nil)})
 			}
-			l.addGroup(fmt.Sprintf("Device: %s (%s)", device.Name, device.Platform), device, queues)
+			if len(p.Devices) == 1 {
+				queues = append(queues, memory)
+			}
+			l.addGroup(strings.TrimSuffix(fmt.Sprintf("Device: %s (%s)", device.Name, device.Platform), " ()"), device, queues)
+		}
+		if len(p.Devices) != 1 {
+			l.addGroup("All devices of "+describe.ProcessName(p), &p.Memory, []row{memory})
 		}
 	}
 }
@@ -103,7 +107,7 @@ func (l *layout) build(t *trace.Trace) {
 func (l *layout) addGroup(label string, owner any, rows []row) {
 	matches := func(text string) bool { return strings.Contains(strings.ToLower(text), strings.ToLower(l.filter)) }
 	rows = slices.DeleteFunc(rows, func(r row) bool {
-		return (len(r.lanes) == 0 && r.curve == nil) || (!matches(r.label) && !matches(label))
+		return (len(r.lanes) == 0 && (r.curve == nil || r.curve.Peak == 0)) || (!matches(r.label) && !matches(label))
 	})
 	if len(rows) == 0 {
 		return
