@@ -7,7 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"clscope/debugger/check/hazard"
 	"clscope/debugger/engine"
+	"clscope/opencl/ir"
 )
 
 var (
@@ -99,6 +101,7 @@ func (g *generator) loop(depth int) string {
 		entry, body = g.fill("if (C) goto "+label+";", 0), fmt.Sprintf("{ %s %s: %s }", body, label, g.block(0))
 	}
 	g.counters = g.counters[:len(g.counters)-1]
+	limit += g.fill(g.oneOf("", "", " && C", " && (C || C)"), 0)
 	return fmt.Sprintf("{ uint %s = 0; %s for (; %[1]s < %[3]s; %[1]s++) %[4]s }", counter, entry, limit, body)
 }
 
@@ -138,6 +141,7 @@ func TestRandomControlFlowAgreesWithPoCL(t *testing.T) {
 			s := compile(t, source)
 			for i := range functions {
 				expect(t, s, newLaunch(fmt.Sprint("k", i), shape{items}, shape{group}, ints(items), in, n), want[i*items:][:items]...)
+				expectNoFindings(t, s[0], newLaunch(fmt.Sprint("k", i), shape{items}, shape{group}, ints(items), in, n))
 				alone := newLaunch(fmt.Sprint("k", i), shape{1}, shape{1}, ints(1), in, n).runOnce(t, s[0], engine.Options{})
 				if got := decode[uint32](alone.memory[0])[0]; got != want[i*items] {
 					t.Errorf("a single work-item of k%d gives %d, want %d", i, got, want[i*items])
@@ -147,5 +151,17 @@ func TestRandomControlFlowAgreesWithPoCL(t *testing.T) {
 				t.Log(source)
 			}
 		})
+	}
+}
+
+func expectNoFindings(t *testing.T, program *engine.Program, l *launch) {
+	kernel, err := program.Kernel(l.Kernel)
+	must(t, err)
+	watch, e, err := hazard.Start(kernel, &l.Dispatch, l.memory(), engine.Options{}, hazard.Checks{Races: true, Uninitialized: true, Barriers: true, Accesses: true, Division: true})
+	must(t, err)
+	_, err = e.Continue(t.Context())
+	must(t, err)
+	if findings := watch.Findings(func(_ ir.File, line int) string { return fmt.Sprint("line ", line) }); len(findings) > 0 {
+		t.Errorf("false alarms in %s: %+v", l.Kernel, findings)
 	}
 }

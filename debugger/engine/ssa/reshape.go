@@ -11,8 +11,9 @@ const maxFlattened = 10
 
 // reshape removes branches and blocks, and reports whether it did.
 func (g *Graph) reshape() (changed bool) {
+	uses := g.countUses()
 	for _, b := range g.Blocks {
-		changed = g.decide(b) || changed
+		changed = g.decide(b) || !g.Traced && b.bypass(uses) || changed
 	}
 	if changed {
 		g.order()
@@ -49,6 +50,22 @@ func (g *Graph) decide(b *Block) bool {
 	}
 	b.Exit, b.Control, b.Successors = Jump, nil, []*Block{taken}
 	return true
+}
+
+// bypass leads the ways on which the result of && or || is known past the block that only tests that.
+func (b *Block) bypass(uses []int) (changed bool) {
+	if b.Exit != Branch || len(b.Values) > 0 || len(b.Phis) != 1 || b.Control != b.Phis[0] || uses[b.Control.ID] != 1 {
+		return false
+	}
+	for i, from := range b.Predecessors {
+		known := b.Control.Args[i]
+		if target := b.Successors[^known.Bits&1]; known.Op == Constant && len(target.Phis) == 0 && !slices.Contains(from.Successors, target) {
+			replace(from.Successors, b, target)
+			target.Predecessors, b.Predecessors[i], changed = append(target.Predecessors, from), nil, true
+		}
+	}
+	b.keepPredecessors(func(p *Block) bool { return p != nil })
+	return changed
 }
 
 // absorb takes in the blocks that follow b and nothing else.

@@ -212,14 +212,24 @@ func (g *Graph) hoist() {
 
 func (l *Loop) defines(v *Value) bool { return v.Block != nil && l.Contains(v.Block) }
 
-// fuse makes one operation of an integer product and the sum that is its only use.
-func (g *Graph) fuse() {
+func (g *Graph) countUses() []int {
 	uses := make([]int, g.Values)
 	for v := range g.values {
 		for _, arg := range v.Args {
 			uses[arg.ID]++
 		}
 	}
+	for _, b := range g.Blocks {
+		if b.Control != nil {
+			uses[b.Control.ID]++
+		}
+	}
+	return uses
+}
+
+// fuse makes one operation of an integer product and the sum that is its only use.
+func (g *Graph) fuse() {
+	uses := g.countUses()
 	for v := range g.values {
 		for i := 0; i < 2 && v.Is(alu.Add) && !v.Function.Type.IsFloat(); i++ {
 			product := v.Args[i]
