@@ -46,16 +46,15 @@ func (w workload) command(program string, size int) []string {
 
 // rivalry is a way to check kernels, and Oclgrind's way to do the same.
 type rivalry struct {
-	checks   string
-	oclgrind []string
+	options, oclgrind []string
 	// The targets are for the geometric mean of the ratios, for each ratio, and for memory in times the buffers' size.
 	mean, each, memory float64
 }
 
-func (b *bench) replay() { b.raceOclgrind(rivalry{"bounds", nil, 40, 15, 3}) }
+func (b *bench) replay() { b.raceOclgrind(rivalry{[]string{"--checks", "bounds"}, nil, 40, 15, 3}) }
 
 func (b *bench) checks() {
-	b.raceOclgrind(rivalry{"bounds,races,uninitialized,barriers", []string{"--data-races", "--uninitialized"}, 80, 30, 8})
+	b.raceOclgrind(rivalry{nil, []string{"--data-races", "--uninitialized"}, 80, 30, 8})
 }
 
 // oclgrindSeconds drops options from the end while Oclgrind crashes, which can only be in its favour.
@@ -76,7 +75,7 @@ func (b *bench) raceOclgrind(r rivalry) {
 		return
 	}
 	program := b.compile("kernels")
-	checker := tracer{"clscope", []string{clscope, "check", "--checks", r.checks, "-o", b.path("trace"), "--"}}
+	checker := tracer{"clscope", slices.Concat([]string{clscope, "check"}, r.options, []string{"-o", b.path("trace"), "--"})}
 	var ratios, memories []float64
 	fmt.Printf("%-11s %9s %9s %9s %9s %7s %8s %8s\n", "kernel", "size", "Oclgrind", "size", "added", "ratio", "buffers", "memory")
 	for _, w := range workloads {
