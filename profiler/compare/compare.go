@@ -215,8 +215,8 @@ func (c *Comparison) Apply(t Threshold) (failed []Change) {
 			whole = c.Totals[0].Before.Total + c.Totals[1].Before.Total
 		}
 		apply := func(change *Change) {
-			// With no spread to go by, only a change that shows in the whole counts.
-			telling := change.Verdict == Slower || (change.Verdict == Unsure && 100*change.Time >= whole)
+			// Short commands vary more from run to run than within one, so a change must also show in the whole.
+			telling := (change.Verdict == Slower || change.Verdict == Unsure) && 100*change.Time >= whole
 			change.Fails = slices.Contains(t.Sections, section) && change.Percent != nil && *change.Percent > t.Percent &&
 				change.Time >= int64(t.Least) && telling
 			if change.Fails {
