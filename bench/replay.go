@@ -1,15 +1,19 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"log"
 	"math"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
 
 	"clscope/internal/testbed"
+	"clscope/session"
 )
 
 const replayRounds = 3
@@ -68,6 +72,17 @@ func (b *bench) oclgrindSeconds(options, program []string) float64 {
 	return figures(b.compare([]tracer{{"oclgrind", append([]string{"oclgrind"}, options...)}}, replayRounds, program)[0], "seconds")[0]
 }
 
+// replayMemory returns the peak of a check of the program's capture. With the program there, its own peak would hide that.
+func (b *bench) replayMemory(options, program []string) int64 {
+	kept, again := b.path("kept"), b.path("again")
+	b.run(slices.Concat([]string{clscope, "check", "--checks", "bounds", "--keep", "-o", kept, "--"}, program)...)
+	captures, err := filepath.Glob(filepath.Join(kept, session.CapturesDir, "*"))
+	check(err)
+	peak := b.run(slices.Concat([]string{clscope, "check", "-o", again}, options, captures)...).PeakMemory
+	check(errors.Join(os.RemoveAll(kept), os.RemoveAll(again)))
+	return peak
+}
+
 // raceOclgrind compares, for each unit of work, all the time that a check adds to a program with Oclgrind's time in the kernel.
 func (b *bench) raceOclgrind(r rivalry) {
 	if _, err := exec.LookPath("oclgrind"); err != nil {
@@ -77,7 +92,7 @@ func (b *bench) raceOclgrind(r rivalry) {
 	program := b.compile("kernels")
 	checker := tracer{"clscope", slices.Concat([]string{clscope, "check"}, r.options, []string{"-o", b.path("trace"), "--"})}
 	var ratios, memories []float64
-	fmt.Printf("%-11s %9s %9s %9s %9s %7s %8s %8s\n", "kernel", "size", "Oclgrind", "size", "added", "ratio", "buffers", "memory")
+	fmt.Printf("%-11s %9s %9s %9s %9s %7s %8s %8s %8s\n", "kernel", "size", "Oclgrind", "size", "added", "ratio", "buffers", "clscope", "program")
 	for _, w := range workloads {
 		theirs := b.oclgrindSeconds(r.oclgrind, w.command(program, w.small))
 		runs := b.compare([]tracer{b.tracers[alone], checker}, replayRounds, w.command(program, w.large))[0]
@@ -89,12 +104,13 @@ func (b *bench) raceOclgrind(r rivalry) {
 		}
 		added := medianSeconds(runs[ours]) - medianSeconds(runs[alone])
 		ratios = append(ratios, theirs*math.Pow(float64(w.large)/float64(w.small), w.power)/added)
-		// There are three buffers of four floats for each work-item. The peak is that of clscope or of the program.
+		// There are three buffers of four floats for each work-item.
 		buffers := 3 * 16 * math.Pow(float64(w.large), float64(w.dimensions))
+		memory := b.replayMemory(r.options, w.command(program, w.large))
 		if buffers > 100e6 {
-			memories = append(memories, float64(last.PeakMemory)/buffers)
+			memories = append(memories, float64(memory)/buffers)
 		}
-		fmt.Printf("%-11s %9d %8.2fs %9d %8.2fs %6.0fx %5.0f MB %5d MB\n", w.kernel, w.small, theirs, w.large, added, ratios[len(ratios)-1], buffers/1e6, last.PeakMemory/1e6)
+		fmt.Printf("%-11s %9d %8.2fs %9d %8.2fs %6.0fx %5.0f MB %5d MB %5d MB\n", w.kernel, w.small, theirs, w.large, added, ratios[len(ratios)-1], buffers/1e6, memory/1e6, last.PeakMemory/1e6)
 	}
 	mean := 1.0
 	for _, ratio := range ratios {
@@ -102,6 +118,6 @@ func (b *bench) raceOclgrind(r rivalry) {
 	}
 	fmt.Printf("geometric mean %.0fx (target %gx: %s), lowest %.0fx (target %gx: %s)\n",
 		mean, r.mean, verdict(mean >= r.mean), slices.Min(ratios), r.each, verdict(slices.Min(ratios) >= r.each))
-	// Smaller buffers are dwarfed by the driver's compiler.
-	fmt.Printf("memory at most %.1f times the buffers' size, where that is over 100 MB (target %g: %s)\n", slices.Max(memories), r.memory, verdict(slices.Max(memories) <= r.memory))
+	// Smaller buffers are dwarfed by clang.
+	fmt.Printf("clscope's memory is at most %.1f times the buffers' size, where that is over 100 MB (target %g: %s)\n", slices.Max(memories), r.memory, verdict(slices.Max(memories) <= r.memory))
 }
