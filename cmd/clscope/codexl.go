@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"clscope/app"
+	"clscope/app/project"
 	"clscope/opencl/api"
 	"clscope/profiler/codexl"
 	"clscope/profiler/export"
@@ -105,7 +106,7 @@ func (f *codeXLFlags) run(command *cobra.Command, a *app.App, args []string) err
 		return usageError(command, err)
 	}
 	base, extensions := f.outputs()
-	target, err := f.program(args)
+	target, err := f.program(a, args)
 	if err != nil {
 		return err
 	} else if f.counters != "" || slices.Contains(extensions, ".csv") {
@@ -161,16 +162,28 @@ func (f *codeXLFlags) outputs() (base string, extensions []string) {
 	return base, extensions
 }
 
-func (f *codeXLFlags) program(args []string) (app.Target, error) {
-	target, err := app.CommandTarget(args)
+// readOldTarget also takes a project, for `profile -o FILE.atp PROJECT`.
+func readOldTarget(a *app.App, args []string) (app.Target, error) {
+	if len(args) == 1 && (filepath.Ext(args[0]) == project.Extension || app.IsCodeXLProject(args[0])) {
+		p, err := a.OpenProject(args[0])
+		if err != nil {
+			return app.Target{}, err
+		}
+		return app.ProjectTarget(p), nil
+	}
+	// The old profiler took a bare name for a file in the current folder.
+	if info, err := os.Stat(args[0]); err == nil && info.Mode().IsRegular() && !strings.Contains(args[0], "/") {
+		args[0] = "./" + args[0]
+	}
+	return app.CommandTarget(args)
+}
+
+func (f *codeXLFlags) program(a *app.App, args []string) (app.Target, error) {
+	target, err := readOldTarget(a, args)
 	variables, variablesErr := codexl.ReadList(f.variableFile)
 	functions, functionsErr := codexl.ReadList(f.filter)
 	if err = cmp.Or(err, variablesErr, functionsErr); err != nil {
 		return target, err
-	}
-	// The old profiler took a bare name for a file in the current folder.
-	if info, err := os.Stat(args[0]); err == nil && info.Mode().IsRegular() && !strings.Contains(args[0], "/") {
-		target.Executable = "./" + args[0]
 	}
 	for _, name := range functions {
 		if api.ByName(name) != nil {
@@ -179,7 +192,9 @@ func (f *codeXLFlags) program(args []string) (app.Target, error) {
 			say("%s lists %q, which clscope does not record anyway.", f.filter, name)
 		}
 	}
-	target.Recording.Delay, target.Recording.Duration = fmt.Sprint(f.delay, "ms"), fmt.Sprint(f.duration, "ms")
+	if f.delay != 0 || f.duration != 0 {
+		target.Recording.Delay, target.Recording.Duration = fmt.Sprint(f.delay, "ms"), fmt.Sprint(f.duration, "ms")
+	}
 	f.variables = append(variables, f.variables...)
 	return f.apply(target)
 }

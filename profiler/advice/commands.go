@@ -46,11 +46,11 @@ type enqueue struct {
 // prelude says what the host did before a command.
 type prelude struct{ afterWait, needlessWait, behindKernels bool }
 
-var blockingParameter = func() (index [api.FunctionLimit]int) {
+var blockingParameter, eventParameter = func() (blocking, event [api.FunctionLimit]int) {
 	for _, f := range api.Functions {
-		index[f.ID] = slices.IndexFunc(f.Params, func(p api.Param) bool { return strings.HasPrefix(p.Name, "blocking") })
+		blocking[f.ID], event[f.ID] = slices.IndexFunc(f.Params, func(p api.Param) bool { return strings.HasPrefix(p.Name, "blocking") }), f.Index("event")
 	}
-	return index
+	return blocking, event
 }()
 
 func (a *Adviser) enqueued(r *trace.Return) {

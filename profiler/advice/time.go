@@ -89,7 +89,13 @@ func (a *Adviser) addWork(w work) {
 
 // advance takes the commands that start before a time.
 func (a *Adviser) advance(until int64) {
-	slices.SortStableFunc(a.held, func(x, y work) int { return cmp.Compare(x.Start, y.Start) })
+	// They are mostly in order already, and sorting copies them.
+	for i := 1; i < len(a.held); i++ {
+		if a.held[i].Start < a.held[i-1].Start {
+			slices.SortStableFunc(a.held, func(x, y work) int { return cmp.Compare(x.Start, y.Start) })
+			break
+		}
+	}
 	taken := 0
 	for ; taken < len(a.held) && (a.held[taken].Start <= until || len(a.held)-taken > maxHeld); taken++ {
 		a.take(&a.held[taken])

@@ -112,7 +112,7 @@ func (a *Adviser) followEnqueue(r *trace.Return, kind trace.CommandKind, blockin
 		q.others++
 	}
 	p := r.Thread.Process
-	if event := (eventKey{p, p.Word(r.Call.Pointee("event"))}); event != q.lastEvent {
+	if event := (eventKey{p, p.Word(r.Call.Pointees[eventParameter[r.Function.ID]])}); event != q.lastEvent {
 		if a.byLastEvent[q.lastEvent] == q {
 			delete(a.byLastEvent, q.lastEvent)
 		}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"clscope/opencl/api"
 	"clscope/profiler/trace"
 	"clscope/profiler/units"
 )
@@ -15,6 +16,11 @@ const (
 	cpuKernelTime = 500 * microsecond
 	// gpuLanes stands in where a trace does not have the driver's preferred multiple. No GPU's is lower than half of it.
 	gpuLanes = 32
+)
+
+var (
+	clEnqueueNDRangeKernel          = api.ByName("clEnqueueNDRangeKernel")
+	globalParameter, localParameter = clEnqueueNDRangeKernel.Index("global_work_size"), clEnqueueNDRangeKernel.Index("local_work_size")
 )
 
 type misfitKey struct {
@@ -53,9 +59,12 @@ func lanesOf(device *trace.Device, limits trace.KernelLimits) uint64 {
 }
 
 func (a *Adviser) checkWorkSize(r *trace.Return, group *trace.Group) *misfit {
+	if r.Function != clEnqueueNDRangeKernel {
+		return nil
+	}
 	p, device := r.Thread.Process, a.trace.QueueOf(r.Command).Device
 	limits := a.trace.KernelOf(r.Command).LimitsOn(device)
-	global, local := p.Sizes(r.Call.Pointee("global_work_size")), p.Sizes(r.Call.Pointee("local_work_size"))
+	global, local := p.Sizes(r.Call.Pointees[globalParameter]), p.Sizes(r.Call.Pointees[localParameter])
 	if global[0] == 0 || device.Type == 0 {
 		return nil
 	}

@@ -56,8 +56,8 @@ func TestWhatIsPastAThreshold(t *testing.T) {
 		"within the spread":       {sample(1e6, 3e6, 2e6), sample(3.5e6, 1.5e6, 2.5e6), 0},
 		"slower, with an outlier": {sample(1e6, 1e6, 1e6), sample(2e6, 2e6, 20e6), 1},
 		"by microseconds":         {sample(1e3, 1e3), sample(5e3, 5e3), 0},
-		"a small part":  {sample(1e5, 1e5), sample(2e5, 2e5), 0},
-		"run once":  {sample(20e6), sample(30e6), 1},
+		"a small part":            {sample(1e5, 1e5), sample(2e5, 2e5), 0},
+		"run once":                {sample(20e6), sample(30e6), 1},
 		"new":                     {Side{}, sample(1e6), 0},
 	} {
 		comparison := Comparison{Kernels: []Change{change("k", c.before, c.after)}, Totals: []Change{change("", steady, steady), {}, {}}}

@@ -117,7 +117,9 @@ type Limits struct {
 }
 
 // IsCPU reports whether the device is a processor like the host's.
-func (l Limits) IsCPU() bool { return l.Type&uint64(api.Value("CL_DEVICE_TYPE_CPU")) != 0 }
+func (l Limits) IsCPU() bool { return l.Type&cpuType != 0 }
+
+var cpuType = uint64(api.Value("CL_DEVICE_TYPE_CPU"))
 
 // Queue is a command queue.
 type Queue struct {
