@@ -34,11 +34,13 @@ func isRunFile(path string) bool {
 
 // IsCodeXLRun reports whether a path is to be opened as a trace, counter file or occupancy file.
 func IsCodeXLRun(path string) bool {
-	kind := codexl.Table
-	if isRunFile(path) {
-		kind, _ = codexl.KindOf(path) // opening it tells of that
-	}
-	return kind == codexl.Trace || slices.Contains([]string{".atp", ".csv", ".tsv", ".txt", ".occupancy"}, strings.ToLower(filepath.Ext(path))) && isRunFile(path)
+	return isRunFile(path) && (IsCodeXLTrace(path) || slices.Contains([]string{".atp", ".csv", ".tsv", ".txt", ".occupancy"}, strings.ToLower(filepath.Ext(path))))
+}
+
+// IsCodeXLTrace reports whether a file starts as a trace does.
+func IsCodeXLTrace(path string) bool {
+	kind, _ := codexl.KindOf(path) // opening it tells of that
+	return kind == codexl.Trace
 }
 
 // IsCodeXLProject reports whether a path has the extension of one.

@@ -154,6 +154,9 @@ func (c *callTable) setColumns(t *trace.Trace) {
 		return lines.Column{Title: title, Width: max(len(widest), lines.HeadingWidth(title)-1), Right: true}
 	}
 	function, longest := len("Function"), int64(0)
+	if imported := t.Manifest.Imported; imported != nil && imported.NoCalls {
+		function = len("clEnqueueNDRangeKernel") // its calls only stand in, and are in no total
+	}
 	for _, f := range api.Functions {
 		if total := t.Totals.API[f.ID]; total.Calls > 0 {
 			function, longest = max(function, len(f.Name)), max(longest, total.Max)

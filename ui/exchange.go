@@ -47,8 +47,11 @@ func (w *Window) openOther(path string) bool {
 			return func() {
 				if err != nil {
 					w.fail("Cannot open the file", err)
-				} else {
-					w.openSession(string(dir), false)
+					return
+				}
+				// A file of counters has no calls worth listing first.
+				if w.openSession(string(dir), false); w.frontSession() != nil && !app.IsCodeXLTrace(path) {
+					w.frontSession().tabs.SelectIndex(1)
 				}
 			}
 		})
