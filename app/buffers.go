@@ -138,10 +138,8 @@ func (d *Debugger) Export(b Buffer, version kernel.Version, layout buffer.Layout
 	table, err := contents.Table(layout)
 	if err != nil {
 		return err
-	} else if shading == nil && filepath.Ext(path) == ".png" {
-		shading = new(table.Shading(buffer.AllComponents, table.Summarize(buffer.AllComponents)))
 	} else if shading == nil {
-		shading = &buffer.Shading{}
+		shading = new(table.Shading(buffer.AllComponents, table.Summarize(buffer.AllComponents)))
 	}
 	return writeNew(path, func(file *os.File) error { return table.Export(file, filepath.Ext(path), *shading) })
 }

@@ -74,7 +74,7 @@ func (a *App) NewCheck(target Target, runOptions RunOptions, options CheckOption
 	c := &Check{Run: r, compiler: compiler, timed: !options.UseReplay}
 	c.replaying, c.cancel = context.WithCancel(r.stopping)
 	c.Checker = check.New(options.Options, check.Host{
-		Session: r.Dir(), Parts: newKernelFiles(target, r.environment).parts, Notify: c.tellOnce(),
+		Session: r.Dir(), Origins: newKernelFiles(target, r.environment).origins, Notify: c.tellOnce(),
 		News: func(news session.Checks) {
 			if c.save(c.writeChecks); options.News != nil {
 				options.News(news)

@@ -4,15 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
-	"strings"
 	"sync"
 	"time"
 
 	"clscope/app/project"
 	"clscope/debugger/check"
+	"clscope/debugger/symbols"
 	"clscope/profiler/source"
 	"clscope/session"
 )
@@ -21,6 +19,8 @@ import (
 type kernelFiles struct {
 	workingDirectory string
 	folders          []string
+	// scripts are the program's own, which may have kernels in their strings.
+	scripts []source.File
 
 	mu sync.Mutex
 	// known are the files that the last search has read. If that was all, they serve until it is due again.
@@ -30,9 +30,12 @@ type kernelFiles struct {
 
 func newKernelFiles(target Target, environment map[string]string) *kernelFiles {
 	k := &kernelFiles{workingDirectory: target.workingDirectory(), folders: target.sourceFolders()}
-	for _, argument := range target.Arguments {
-		if filepath.Ext(argument) == ".cl" {
-			k.folders = append(k.folders, filepath.Dir(project.Resolve(k.workingDirectory, argument)))
+	for _, argument := range append([]string{target.resolve(target.Executable)}, target.Arguments...) {
+		switch path := project.Resolve(k.workingDirectory, argument); filepath.Ext(argument) {
+		case ".cl":
+			k.folders = append(k.folders, filepath.Dir(path))
+		case ".py":
+			k.scripts = append(k.scripts, source.File{Path: path, Text: HostSource(symbols.Location{File: path}).Text})
 		}
 	}
 	k.folders = append(k.folders, k.workingDirectory)
@@ -63,38 +66,28 @@ func (k *kernelFiles) search(whole string) []source.File {
 	return k.known
 }
 
-var lineDirective = regexp.MustCompile(`(?m)^[ \t]*#[ \t]*line[ \t]+(\d+)(?:[ \t]+"([^"\n]*)")?.*\n`)
-
-// positionAfter returns what a compiler calls the line that follows a text.
-func positionAfter(text string) session.Position {
-	position, from := session.Position{Line: 1}, 0
-	for _, m := range lineDirective.FindAllStringSubmatchIndex(text, -1) {
-		position.Line, _ = strconv.Atoi(text[m[2]:m[3]]) // the compiler has taken it
-		if from = m[1]; m[4] >= 0 {
-			position.File = text[m[4]:m[5]]
-		}
+// origins names a file as a compiler would.
+func (k *kernelFiles) origins(unit string, given []byte) check.Locator {
+	o, texts := source.NewOrigins([]source.Text{{Name: unit, Content: string(given)}}), map[string][]byte{}
+	files := slices.Concat(k.scripts, k.search(source.Normalize(string(given))))
+	for _, file := range files {
+		o.Offer(file)
 	}
-	position.Line += strings.Count(text[from:], "\n")
-	return position
-}
-
-// parts returns the files that are the source or a part of it, the longest first.
-func (k *kernelFiles) parts(given []byte) (parts []check.Part) {
-	whole := source.Normalize(string(given))
-	for _, file := range k.search(whole) {
-		text := strings.TrimRight(file.Text, "\n")
-		before, _, contained := strings.Cut(whole, text)
-		if !contained || strings.TrimSpace(text) == "" {
-			continue
+	return func(compiled session.Position) (session.Place, []byte, bool) {
+		_, _, places := o.Locate(source.Mention{Name: compiled.File, Line: compiled.Line})
+		if len(places) == 0 {
+			return session.Place{}, nil, false
 		}
-		part := check.Part{Name: file.Path, Path: file.Path, Text: []byte(file.Text), Lines: strings.Count(text, "\n") + 1, Start: positionAfter(before)}
-		if relative, err := filepath.Rel(k.workingDirectory, file.Path); err == nil && filepath.IsLocal(relative) {
-			part.Name = relative
+		path := places[0].Path
+		place := session.Place{Position: session.Position{File: path, Line: places[0].Line}, Path: path}
+		if relative, err := filepath.Rel(k.workingDirectory, path); err == nil && filepath.IsLocal(relative) {
+			place.File = relative
 		}
-		parts = append(parts, part)
+		if texts[path] == nil {
+			texts[path] = []byte(files[slices.IndexFunc(files, func(f source.File) bool { return f.Path == path })].Text)
+		}
+		return place, texts[path], true
 	}
-	slices.SortStableFunc(parts, func(a, b check.Part) int { return cmp.Compare(len(b.Text), len(a.Text)) })
-	return parts
 }
 
 // PlaceSource returns the file of a finding or of a line profile as it was compiled, at the place's line.

@@ -116,7 +116,7 @@ func (d *Debugger) begin(target Target, options RunOptions, pid int) (*Run, erro
 
 // watchDispatches has the run's dispatches offered to the debugger.
 func (r *debugRun) watchDispatches(refuseBinaries bool) *kernelSide {
-	side := r.app.newKernelSide(newSourcePlaces(newKernelFiles(r.target, r.environment).folders, r.Dir().Path(session.SourcesDir)))
+	side := r.app.newKernelSide(newKernelFiles(r.target, r.environment).places(r.Dir().Path(session.SourcesDir)))
 	spool := r.Dir().Path(session.CapturesDir)
 	if side.noCompiler == nil && os.Mkdir(spool, 0o700) == nil {
 		r.dispatches = newDispatches(side, r)

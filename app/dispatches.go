@@ -99,7 +99,7 @@ func (k *dispatches) fail(name string, cause error) {
 	if tell {
 		notice := session.Notice{Cause: "The " + text + ".", Remedy: "It runs on the device as usual."}
 		if errors.Is(cause, mirror.ErrUnknownBinary) {
-			notice.Remedy = "Run again with --refuse-binaries, or with Debug > Refuse cached binaries: most programs then build from source."
+			notice.Remedy = "Run again with --refuse-binaries, or with Kernel > Refuse cached binaries: most programs then build from source."
 		}
 		k.run.keep(notice)
 		k.run.notify(notice)
@@ -249,7 +249,7 @@ func (c *pendingCapture) use(_ context.Context, captured *mirror.Captured) {
 // offer stops the program, and waits until the user has left the dispatch.
 func (k *dispatches) offer(v *visit) {
 	_ = k.run.do(func(c *host.Controller) error {
-		c.Interrupt()
+		c.Interrupt(v.thread)
 		return nil
 	}) // the kernel can be debugged though its program has ended
 	select {

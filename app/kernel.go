@@ -28,16 +28,16 @@ func (d *Debugger) visiting() *visit {
 func (d *Debugger) InKernel() bool { return d.visiting() != nil }
 
 // OpenCapture debugs a stored dispatch, with no program. It stops at the first breakpoint, or if none stops at the
-// first line. The user's files are looked for in the target's folders, and beside the capture's session.
-func (d *Debugger) OpenCapture(path string, target Target) (Stop, error) {
-	v, err := d.openCapture(path, target)
+// first line; or else at a fault that a check has found. The user's files are looked for in the target's folders, and beside the capture's session.
+func (d *Debugger) OpenCapture(path string, target Target, fault *session.Finding) (Stop, error) {
+	v, err := d.openCapture(path, target, fault)
 	if err != nil {
 		return Stop{}, err
 	}
 	return d.arrive(v)
 }
 
-func (d *Debugger) openCapture(path string, target Target) (*visit, error) {
+func (d *Debugger) openCapture(path string, target Target, fault *session.Finding) (*visit, error) {
 	if d.IsActive() {
 		return nil, errAlreadyDebugging
 	}
@@ -49,11 +49,12 @@ func (d *Debugger) openCapture(path string, target Target) (*visit, error) {
 	for included := range file.Program.Units[0].Files {
 		folders = append(folders, filepath.Dir(included))
 	}
+	files := &kernelFiles{}
 	if m, err := session.Dir(filepath.Dir(filepath.Dir(file.Path))).ReadManifest(); err == nil {
-		folders = append(append(folders, m.SourceFolders...), filepath.Dir(m.Executable))
+		files = newKernelFiles(recordedTarget(m), nil)
 	}
-	folders = slices.DeleteFunc(folders, func(folder string) bool { return !filepath.IsAbs(folder) })
-	side := d.app.newKernelSide(newSourcePlaces(folders, filepath.Join(d.app.cacheDir, "sources")))
+	files.folders = slices.DeleteFunc(append(folders, files.folders...), func(folder string) bool { return !filepath.IsAbs(folder) })
+	side := d.app.newKernelSide(files.places(filepath.Join(d.app.cacheDir, "sources")))
 	k, sources, err := side.compile(context.Background(), file.Program, file, nil)
 	if err != nil {
 		file.Close()
@@ -68,7 +69,11 @@ func (d *Debugger) openCapture(path string, target Target) (*visit, error) {
 	d.visit = v
 	d.mu.Unlock()
 	v.moving.Store(true)
-	if err = v.begin(file, true); err == nil {
+	if err = v.begin(file, true); err == nil && fault != nil {
+		if v.first, err = v.current.Load().GoToInstant(v.ctx(), fault.Instant, fault.WorkItem); err != nil {
+			v.first, err = kernel.Stop{Notes: []string{"This is the first line, as " + err.Error() + "."}}, nil
+		}
+	} else if err == nil {
 		v.first, err = v.current.Load().Restart(v.ctx())
 	}
 	v.moving.Store(false)

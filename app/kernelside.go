@@ -6,8 +6,10 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 
+	"clscope/debugger/check"
 	"clscope/debugger/engine"
 	"clscope/debugger/host"
 	"clscope/debugger/kernel"
@@ -29,9 +31,9 @@ type kernelSide struct {
 	names      []string
 	// troubles says, by location, why a breakpoint has not been found in a kernel.
 	troubles map[string]trouble
-	// unfused has the devices that have turned out not to fuse a*b+c, and groups the sizes that drivers have chosen.
-	unfused map[string]bool
-	groups  map[string][3]uint64
+	// habits has the last verdict that agreed with each device, and groups the sizes that drivers have chosen.
+	habits map[string]check.Judgement
+	groups map[string][3]uint64
 }
 
 // trouble is replaced only by one of a higher rank.
@@ -41,7 +43,7 @@ type trouble struct {
 }
 
 func (a *App) newKernelSide(places sourcePlaces) *kernelSide {
-	s := &kernelSide{places: places, troubles: map[string]trouble{}, unfused: map[string]bool{}, groups: map[string][3]uint64{}}
+	s := &kernelSide{places: places, troubles: map[string]trouble{}, habits: map[string]check.Judgement{}, groups: map[string][3]uint64{}}
 	s.compiler, s.noCompiler = a.findClang()
 	return s
 }
@@ -162,6 +164,8 @@ func (s *kernelSide) status(b Breakpoint, inKernels host.Status) host.Status {
 		status.Pending = "no kernel that has it has run"
 	case l.Line == 0:
 		status.Pending += ", nor has a kernel that has run"
+	case strings.HasPrefix(status.Pending, "no loaded code"):
+		status.Pending += ", nor is it in a kernel that has run"
 	}
 	return status
 }

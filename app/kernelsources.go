@@ -33,17 +33,17 @@ func IsGenerated(path string) bool { return strings.HasSuffix(path, generatedSuf
 // sourcePlaces says where the files of a run's kernels are looked for, and where copies go.
 type sourcePlaces struct {
 	folders []string
-	// files are the kernel source files in the folders.
+	// files are the scripts, and the kernel source files in the folders.
 	files  func() []source.File
 	copies string
 }
 
-func newSourcePlaces(folders []string, copies string) sourcePlaces {
-	return sourcePlaces{folders, sync.OnceValue(func() []source.File { return slices.Collect(source.Files(folders)) }), copies}
+func (k *kernelFiles) places(copies string) sourcePlaces {
+	return sourcePlaces{k.folders, sync.OnceValue(func() []source.File { return slices.AppendSeq(slices.Clone(k.scripts), source.Files(k.folders)) }), copies}
 }
 
 func (t Target) kernelFiles(a *App) sourcePlaces {
-	return newSourcePlaces(newKernelFiles(t, a.environmentWith(t.Environment)).folders, "")
+	return newKernelFiles(t, a.environmentWith(t.Environment)).places("")
 }
 
 // KernelSources lists the kernel source files in the target's folders.

@@ -14,28 +14,33 @@ import (
 
 // Resume lets the program run, or the replay of the dispatch at hand, and returns at the next stop or the end.
 func (d *Debugger) Resume(move host.Move) (Stop, error) {
-	v := d.visiting()
-	if v == nil && (move.Backward || move.Way == host.ToNaN) {
+	v, r := d.visiting(), d.run()
+	switch {
+	case v == nil && (move.Backward || move.Way == host.ToNaN):
 		return Stop{}, ErrNotInKernel
-	} else if v == nil {
+	case v == nil:
 		return d.resumeHost(move)
-	}
-	if v.isFor(move) {
-		stop, err := d.moveKernel(v, func(ctx context.Context, r *kernel.Replay) (kernel.Stop, error) { return r.Move(ctx, move) })
-		if (err == nil && stop.Reason != host.Ended) || (err != nil && !errors.Is(err, kernel.ErrElsewhere) && move.Way != host.Continue) {
-			return stop, err
-		} else if err != nil && (move.Backward || d.run() == nil) {
-			return stop, err
-		} else if d.run() == nil {
-			return d.stayAtEnd(v, move)
-		} else if err != nil && !errors.Is(err, kernel.ErrElsewhere) {
-			d.run().dispatches.fail(v.given.File.Kernel, err)
-		}
-	} else if d.run() == nil {
+	case !v.isFor(move) && r == nil:
 		return Stop{}, errors.New("a capture holds one dispatch, and no program")
+	case !v.isFor(move):
+		return d.leave(v, move)
 	}
-	return d.leave(v, move)
+	stop, err := d.moveKernel(v, func(ctx context.Context, r *kernel.Replay) (kernel.Stop, error) { return r.Move(ctx, move) })
+	switch ended := err == nil && stop.Reason == host.Ended; {
+	case ended && r == nil:
+		return d.stayAtEnd(v, move)
+	case r == nil || move.Backward:
+	case ended || errors.Is(err, kernel.ErrElsewhere):
+		return d.leave(v, move)
+	case err != nil && move.Way == host.Continue && !errors.Is(err, errMoving):
+		// The program must be able to go on whatever has become of the replay.
+		r.dispatches.fail(v.given.File.Kernel, err)
+		return d.leave(v, move)
+	}
+	return stop, err
 }
+
+var errMoving = errors.New("the kernel is running already")
 
 func (v *visit) isFor(move host.Move) (is bool) {
 	_ = v.look(func(*kernel.Replay) error {
@@ -60,7 +65,7 @@ func (d *Debugger) moveKernel(v *visit, how func(context.Context, *kernel.Replay
 	if v == nil {
 		return stop, ErrNotInKernel
 	} else if v.moving.Swap(true) {
-		return stop, errors.New("the kernel is running already")
+		return stop, errMoving
 	}
 	v.pause()
 	var moved kernel.Stop
@@ -112,6 +117,7 @@ func (d *Debugger) arrive(v *visit) (Stop, error) {
 		r.letDeviceFinish(v)
 	}
 	file := v.given.File
+	v.startJudging()
 	if size := file.Range.Global; size[0]*size[1]*size[2] <= smallDispatch {
 		v.awaitVerdict(moment)
 	}
@@ -227,6 +233,7 @@ func (d *Debugger) setGoal(location string) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.goal = location
+	d.setStatuses(nil)
 }
 
 // move runs the host. A kernel's stop comes before one of the host's that followed its dispatch, which is then held back.

@@ -28,7 +28,7 @@ type Source struct {
 	Title string
 	// Origin says where the text comes from, or why there is none.
 	Origin string
-	// Path is set for a file of the host program.
+	// Path is set for a file in which breakpoints can be set.
 	Path string
 	Text string
 	Line int // from 1; 0 for none
@@ -220,7 +220,7 @@ func ReadLogLine(text string) LogLine {
 	return LogLine{Text: strings.Replace(text, m[1], "source", 1), Line: line}
 }
 
-// HostSource reads a file of the host program.
+// HostSource reads a source file.
 func HostSource(location symbols.Location) Source {
 	s := Source{Title: filepath.Base(location.File), Origin: location.File, Path: location.File, Line: location.Line}
 	if info, err := os.Stat(location.File); err == nil && (!info.Mode().IsRegular() || info.Size() > maxHostSource) {
@@ -229,6 +229,9 @@ func HostSource(location symbols.Location) Source {
 		s.Origin = fmt.Sprintf("Cannot read %s: %v. The program was built from a file at that path.", location.File, reason(err))
 	} else {
 		s.Text = source.Normalize(string(text))
+	}
+	if IsGenerated(s.Path) && s.Text != "" {
+		s.Origin = "The source that the program gave to the driver. No file of yours has it. Its breakpoints last from run to run."
 	}
 	return s
 }

@@ -92,7 +92,7 @@ func (v *visit) begin(file *capture.File, atOnce bool) error {
 		file.Range.Local = v.driversGroup(ctx, key)
 	}
 	side.lock.Lock()
-	v.given.Unfused = side.unfused[file.Device.Name]
+	v.given.Unfused, v.given.Flushed = side.habits[file.Device.Name].Unfused, side.habits[file.Device.Name].Flushed
 	side.lock.Unlock()
 	replay, err := kernel.Open(v.life, v.given, &side.breakpoints)
 	if err != nil {
@@ -100,9 +100,7 @@ func (v *visit) begin(file *capture.File, atOnce bool) error {
 	}
 	replay.Patience = v.ctx
 	v.current.Store(replay)
-	if v.first, err = replay.Begin(ctx, atOnce); err == nil && v.first.Reason != host.Ended {
-		v.startJudging()
-	}
+	v.first, err = replay.Begin(ctx, atOnce)
 	return err
 }
 
@@ -155,7 +153,9 @@ func (v *visit) startJudging() {
 		v.local = file.Range.Local
 		v.side.lock.Lock()
 		defer v.side.lock.Unlock()
-		v.side.unfused[file.Device.Name] = v.side.unfused[file.Device.Name] || v.verdict.Unfused
+		if v.verdict.Unfused || v.verdict.Flushed {
+			v.side.habits[file.Device.Name] = v.verdict
+		}
 	})
 }
 
@@ -230,8 +230,8 @@ func (v *visit) verdictSoFar() Verdict {
 		return Verdict{session.Unverified, "the device ran the kernel before it was edited"}
 	case !isClosed(v.judged):
 		return Verdict{}
-	case v.verdict.Unfused != v.given.Unfused && v.verdict.Verdict == session.Match:
-		return Verdict{session.Close, "the device rounds the product in a*b+c and this replay does not, so last digits may differ"}
+	case (v.verdict.Unfused && !v.given.Unfused || v.verdict.Flushed && !v.given.Flushed) && v.verdict.Verdict == session.Match:
+		return Verdict{session.Close, "the device rounds a*b+c twice or takes denormal numbers for 0, and this replay does not, so last digits may differ"}
 	case v.local != v.given.File.Range.Local && v.given.Kernel.Groups:
 		return Verdict{session.Differs, "the driver chose work-groups of " + kernel.ID(v.local, v.given.File.Range.Dimensions) + ", and this replay has others"}
 	}

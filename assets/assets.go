@@ -21,12 +21,17 @@ var Icon []byte
 var samples embed.FS
 
 // Sample is a sample project.
-type Sample struct{ Name, Title, Description string }
+type Sample struct {
+	Name, Title, Description string
+	// Guide is the file that walks the user through it, if it has one.
+	Guide string
+}
 
 // Samples lists the sample projects.
 var Samples = []Sample{
-	{"pipeline", "Image pipeline", "Five kernels on one queue, uploads and downloads on another"},
-	{"nbody", "N-body simulation", "Two kernels in a loop, held up by a blocking read"},
+	{"pipeline", "Image pipeline", "Five kernels on one queue, uploads and downloads on another", ""},
+	{"nbody", "N-body simulation", "Two kernels in a loop, held up by a blocking read", ""},
+	{"relief", "A kernel with two bugs", "A five-step walk through kernel breakpoints, stepping back and Check", "relief.cl"},
 }
 
 // File is a file of a sample.

@@ -106,6 +106,9 @@ func (f Finding) String() string {
 // WriteChecks replaces the results of the checks atomically.
 func (w *Writer) WriteChecks(checks Checks) error { return w.writeJSON(w.Dir.Path(ChecksFile), checks) }
 
+// HasChecks reports whether the run was a check.
+func (d Dir) HasChecks() bool { return exists(d.Path(ChecksFile)) }
+
 // ReadChecks returns nothing for a run that checked nothing.
 func (d Dir) ReadChecks() (checks Checks, err error) {
 	err = d.readOptional(ChecksFile, &checks)

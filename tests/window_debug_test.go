@@ -17,7 +17,7 @@ var currentLine = color.RGBA{0x4d, 0x44, 0x20, 0xff}
 
 func projectFor(t *testing.T, executable string, arguments ...string) string {
 	t.Helper()
-	text := fmt.Sprintf("executable = %q\narguments = [%s]\n", executable, strings.Trim(fmt.Sprintf("%q", arguments), "[]"))
+	text := fmt.Sprintf("executable = %q\narguments = %s\n", executable, strings.ReplaceAll(fmt.Sprintf("%q", arguments), `" "`, `", "`))
 	return write(t, filepath.Join(t.TempDir(), "p.clscope"), text, 0o644)
 }
 

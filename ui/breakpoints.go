@@ -63,6 +63,15 @@ func (d *debugging) breaksOnErrors() bool {
 	return slices.ContainsFunc(d.breakpoints, func(b app.Breakpoint) bool { return b.Location == host.OnErrors })
 }
 
+func breakpointName(b app.Breakpoint) string {
+	if file, line := b.Line(); line > 0 {
+		return fmt.Sprintf("%s:%d", filepath.Base(file), line)
+	} else if b.Watch {
+		return "changes of " + b.Location
+	}
+	return b.Location
+}
+
 func (d *debugging) setBreakpoints(breakpoints []app.Breakpoint) {
 	before := d.breaksOnErrors()
 	if d.breakpoints = breakpoints; d.breaksOnErrors() != before {
@@ -70,13 +79,7 @@ func (d *debugging) setBreakpoints(breakpoints []app.Breakpoint) {
 	}
 	var rows []lines.Row
 	for _, b := range breakpoints {
-		name := b.Location
-		if file, line := b.Line(); line > 0 {
-			name = fmt.Sprintf("%s:%d", filepath.Base(file), line)
-		} else if b.Watch {
-			name = "changes of " + name
-		}
-		row := lines.TextRow("  "+name+b.Remarks(), "")
+		row := lines.TextRow("  "+breakpointName(b)+b.Remarks(), "")
 		row.Spans = append(row.Spans, breakpointMark(b))
 		rows = append(rows, row)
 	}
@@ -114,7 +117,7 @@ func (d *debugging) toggle(matches func(app.Breakpoint) bool, location string) {
 // askBreakpoint edits a breakpoint, or adds one if that has no ID.
 func (d *debugging) askBreakpoint(b app.Breakpoint) {
 	w, problem := d.window, newProblemLine()
-	location, condition, skip := newEntry("host.c:45, a function, clFinish or clEnqueue*"), newEntry("Always, or such as: i == 3 && !done"), newEntry("0")
+	location, condition, skip := newEntry("blur.cl:12, a function or a kernel, clFinish or clEnqueue*"), newEntry("Always, or such as: i == 3, get_global_id(0) == 27, $dispatch == 5"), newEntry("0")
 	location.SetText(b.Location)
 	if condition.SetText(b.Condition); b.Skip > 0 {
 		skip.SetText(fmt.Sprint(b.Skip))

@@ -59,12 +59,7 @@ func (w *Window) crashFields(reports app.CrashReports) (fields []lines.Field) {
 }
 
 func (w *Window) askExport(dir session.Dir, reports app.CrashReports) {
-	path, problem := newEntry(""), newProblemLine()
-	path.SetText(filepath.Join(w.app.Getenv("HOME"), "crash-"+dir.Name()+".txt"))
-	hint := look.NewHint("One text file, for a bug tracker. It is sent nowhere. It has the command line, paths, and the source of a build that crashed.", true)
-	export := func() bool { return problem.passes(w, reports.Export(w.typedPath(path.Text))) }
-	w.ask("Export crash report", container.NewVBox(path, hint.RichText, problem.Label), []*keyedEntry{path}, choice{label: "Cancel"},
-		choice{label: "Export", try: export, then: func() { w.status.say("Exported the crash report to " + w.typedPath(path.Text)) }})
+	w.askPath("Export crash report", "crash-"+dir.Name()+".txt", "One text file, for a bug tracker. It is sent nowhere. It has the command line, paths, and the source of a build that crashed.", reports.Export)
 }
 
 func (w *Window) showOwnCrash() {

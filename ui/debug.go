@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
@@ -29,6 +31,12 @@ const (
 
 // maxTypedAhead is how many steps can wait for the one in progress. More would run on after a held key is let go.
 const maxTypedAhead = 2
+
+var (
+	errDebugging = errors.New("a program is running; stop it first")
+	// errShown is the error of a move that has told of its own failure.
+	errShown = errors.New("the error has been shown")
+)
 
 var stepActions = []struct {
 	label string
@@ -59,12 +67,19 @@ type debugging struct {
 	thread host.Thread
 	frames []session.Frame
 	file   string
+	// ofCapture is set while a capture is debugged, with no program.
+	ofCapture       bool
+	refusesBinaries bool
+	// longLooks counts what has been asked that may run a whole dispatch.
+	longLooks int
+	viewer    *bufferViewer // nil while it is closed
+	editors   map[string]*kernelEditor
 
 	debugPanes
 }
 
 func newDebugging(w *Window) *debugging {
-	d := &debugging{window: w, debugger: w.app.NewDebugger(), asked: make(chan struct{})}
+	d := &debugging{window: w, debugger: w.app.NewDebugger(), asked: make(chan struct{}), editors: map[string]*kernelEditor{}}
 	close(d.asked)
 	d.makePanes()
 	return d
@@ -122,24 +137,31 @@ func (d *debugging) move(move host.Move) {
 		if d.moving.Way != host.Continue && len(d.typedAhead) < maxTypedAhead {
 			d.typedAhead = append(d.typedAhead, move)
 		}
+	case move.Backward || move.Way == host.ToNaN:
+		d.window.status.say(d.window.app.Explain(app.ErrNotInKernel).Cause)
 	case move.Way == host.StepOver || move.Way == host.StepInto:
 		d.move(host.Move{Way: host.RunTo, Location: "main"})
 	case move.Way != host.StepOut:
-		d.window.whenReady("Cannot debug", func(p *project.Project) { d.launch(p, move) })
+		d.window.whenReady("Cannot debug", func(p *project.Project) { d.launch(app.ProjectTarget(p), move) })
 	}
 }
 
 func (d *debugging) runOptions(started func()) app.RunOptions {
 	return app.RunOptions{Started: func() { fyne.Do(started) }, Notify: func(notice session.Notice) {
 		fmt.Fprintln(os.Stderr, "clscope:", notice)
-		fyne.Do(func() { d.window.status.say(notice.Cause) })
+		fyne.Do(func() {
+			d.window.status.say(notice.Cause)
+			d.notices = append(d.notices, notice.String())
+			d.showBanner(d.notices)
+		})
 	}}
 }
 
-func (d *debugging) launch(p *project.Project, move host.Move) {
+func (d *debugging) launch(target app.Target, move host.Move) {
 	w := d.window
 	var run *app.Run
-	run, err := d.debugger.Launch(app.ProjectTarget(p), d.runOptions(func() {
+	d.debugger.RefuseBinaries.Store(d.refusesBinaries)
+	run, err := d.debugger.Launch(target, d.runOptions(func() {
 		w.explorer.reload()
 		w.openSession(string(run.Dir()), false)
 	}))
@@ -147,6 +169,7 @@ func (d *debugging) launch(p *project.Project, move host.Move) {
 		w.fail("Cannot debug", err)
 		return
 	}
+	d.notices = nil
 	d.resume(move)
 	d.began(run)
 }
@@ -160,9 +183,20 @@ func (d *debugging) began(run *app.Run) {
 			d.typedAhead = nil
 			d.setState(idle)
 			d.change(func(*app.Debugger) error { return nil })
+			d.explainUnreached(debugger.Breakpoints())
 			w.ended("Cannot debug", exit, err)
 		})
 	}()
+}
+
+// explainUnreached says, once the program has ended, why it did not stop where the user wanted.
+func (d *debugging) explainUnreached(breakpoints []app.Breakpoint) {
+	for _, b := range breakpoints {
+		if b.Pending != "" && !slices.ContainsFunc(d.notices, func(notice string) bool { return strings.Contains(notice, strings.TrimPrefix(b.Pending, "the ")) }) {
+			d.notices = append(d.notices, fmt.Sprintf("The breakpoint on %s could not stop: %s.", breakpointName(b), b.Pending))
+		}
+	}
+	d.showBanner(d.notices)
 }
 
 func (d *debugging) askAttach() {
@@ -173,7 +207,7 @@ func (d *debugging) askAttach() {
 		if pid, err = strconv.Atoi(strings.TrimSpace(number.Text)); err != nil {
 			err = errors.New("give the process's number")
 		} else if w.run != nil {
-			err = errors.New("a program is running already; stop it first")
+			err = errDebugging
 		}
 		return problem.passes(w, err)
 	}
@@ -196,14 +230,31 @@ func (d *debugging) askAttach() {
 }
 
 func (d *debugging) resume(move host.Move) {
+	d.perform(move, func(debugger *app.Debugger) (app.Stop, error) { return debugger.Resume(move) })
+}
+
+// perform runs something that ends in a stop. The panes treat it as they do the move.
+func (d *debugging) perform(move host.Move, how func(*app.Debugger) (app.Stop, error)) {
 	d.moving = move
 	d.setState(running)
 	d.window.status.say("Running…")
-	debugger, asked := d.debugger, d.asked
+	debugger, asked, waits, ended := d.debugger, d.asked, d.longLooks > 0, d.showProgress()
 	go func() {
-		<-asked
-		stop, err := debugger.Resume(move)
-		fyne.Do(func() { d.arrived(stop, err) })
+		for waiting := true; waiting; {
+			select {
+			case <-asked:
+				waiting = false
+			case <-time.After(50 * time.Millisecond):
+				if waits {
+					debugger.Pause()
+				}
+			}
+		}
+		stop, err := how(debugger)
+		fyne.Do(func() {
+			ended()
+			d.arrived(stop, err)
+		})
 	}()
 }
 
@@ -237,7 +288,11 @@ func (d *debugging) arrived(stop app.Stop, err error) {
 		d.resume(next)
 		return
 	}
-	if d.file = ""; err != nil {
+	if errors.Is(err, errShown) {
+		d.setState(stopped)
+		d.window.status.say("The kernel is as it was.")
+		return
+	} else if d.file = ""; err != nil {
 		stop.Notes = []string{w.app.Explain(err).Cause}
 	} else if stop.Reason == host.Crashed {
 		w.explorer.reload()
@@ -246,8 +301,17 @@ func (d *debugging) arrived(stop app.Stop, err error) {
 	d.showStop(stop)
 	d.reselect(func(*app.Debugger) error { return nil }, func() {
 		w.status.say(cmp.Or(stop.Headline, "Stopped") + " in " + d.thread.Frame.String())
-		w.app.Log.Info("the program stopped", zap.String("at", d.thread.Frame.Position()))
+		w.app.Log.Info("the program stopped", zap.String("at", d.thread.Frame.Position()), zap.Uint64s("work-item", d.kernelBar.dispatch.WorkItem.Global[:]))
 	})
+}
+
+// sourceOf returns a frame's file as the code at hand was built from it.
+func sourceOf(debugger *app.Debugger, target app.Target, frame session.Frame) app.Source {
+	source := target.FrameSource(frame)
+	if text, edited := debugger.EditedSource(frame.File); edited && text != source.Text {
+		source.Text, source.Origin = text, source.Path+", as it has been edited for this replay"
+	}
+	return source
 }
 
 // reselect changes the selected thread or frame, shows all that depends on that, and then calls shown.
@@ -256,11 +320,13 @@ func (d *debugging) reselect(choose func(*app.Debugger) error, shown func()) {
 	d.ask(func(debugger *app.Debugger) func() {
 		err := choose(debugger)
 		thread, frames, stackErr := debugger.Stack()
-		breakpoints, source := debugger.Breakpoints(), target.FrameSource(thread.Frame)
+		breakpoints, source := debugger.Breakpoints(), sourceOf(debugger, target, thread.Frame)
+		dispatch, outsideKernel := debugger.Dispatch(0)
 		return func() {
 			if cmp.Or(err, stackErr) != nil || d.state != stopped {
 				return // the program has gone on, or has ended
 			}
+			d.kernelBar.show(dispatch, outsideKernel == nil)
 			if d.thread, d.frames, d.file = thread, frames, source.Path; thread.Frame.File != "" {
 				d.window.loadingSource.stop()
 				d.window.openSource(source.Path, source)

@@ -19,15 +19,20 @@ import (
 const (
 	callsShown = 200
 	// maxBannerText keeps a long call from pushing the source down. Its whole text is among the calls.
-	maxBannerText = 320
+	maxBannerText = 400
 	notStopped    = "Filled when the program stops."
 )
 
 // debugPanes are the panes around the source while a program is debugged.
 type debugPanes struct {
-	banner                *fyne.Container
-	bannerText            look.Hint
-	stopNotes             []string
+	banner     *fyne.Container
+	bannerText look.Hint
+	stopNotes  []string
+	// notices are what has gone wrong in this run since the last stop.
+	notices               []string
+	kernelBar             *kernelBar
+	lanes                 *lanesPane
+	printed               *lines.View
 	buildLog              *lines.Fields
 	stack, threads, calls *lines.View
 	breakpointList        *lines.View
@@ -37,6 +42,7 @@ type debugPanes struct {
 	memory                *memoryPane
 	// The three groups of tabs, and for the tabs that are filled only while in front, what fills them.
 	left, below, right *container.AppTabs
+	lower              *container.Split
 	fillers            map[*container.TabItem]func()
 }
 
@@ -54,6 +60,7 @@ func (d *debugging) makePanes() {
 	d.makeBreakpointList()
 	d.makeVariableTrees()
 	d.objects, d.memory = newObjectPane(d), newMemoryPane(d)
+	d.kernelBar, d.lanes, d.printed = newKernelBar(d), newLanesPane(d), lines.NewView()
 	d.leavePanes()
 }
 
@@ -69,8 +76,10 @@ func (d *debugging) layOut() (below, beside fyne.CanvasObject) {
 	values := container.NewVSplit(d.variables.view, container.NewBorder(look.PaneTitle("WATCHES"), d.newWatch, nil, nil, d.watched.view))
 	values.Offset = 0.64
 	d.left = container.NewAppTabs(tab("Stack", d.stack, nil), tab("Threads", d.threads, d.listThreads), tab("Breakpoints", d.breakpointList, nil))
-	d.below = container.NewAppTabs(tab("Output", w.output.view, nil), tab("Calls", d.calls, d.listCalls), tab("Memory", d.memory.content, d.memory.reload), tab("Build log", d.buildLog.View, nil))
-	d.right = container.NewAppTabs(tab("Variables", values, d.fillValues), tab("OpenCL objects", d.objects.content, d.objects.reload), tab("Details", w.details.content, nil))
+	d.below = container.NewAppTabs(tab("Output", w.output.view, nil), tab("Calls", d.calls, d.listCalls), tab("Memory", d.memory.content, d.memory.reload), tab("Build log", d.buildLog.View, nil),
+		tab("printf", d.printed, d.listPrinted))
+	d.right = container.NewAppTabs(tab("Variables", values, d.fillValues), tab("Work-items", d.lanes.content, d.lanes.reload), tab("Objects", d.objects.content, d.objects.reload),
+		tab("Details", w.details.content, nil))
 	for _, tabs := range []*container.AppTabs{d.left, d.below, d.right} {
 		tabs.OnSelected = d.fill
 		tabs.Items[0].Content.Show()
@@ -78,7 +87,23 @@ func (d *debugging) layOut() (below, beside fyne.CanvasObject) {
 	if d.state == idle {
 		bringUp(d.left, d.breakpointList)
 	}
-	return container.NewHSplit(d.left, d.below), d.right
+	d.lower = container.NewHSplit(d.left, d.below)
+	d.lower.Offset = 0.46
+	return d.lower, d.right
+}
+
+// heighten gives a document the room of the lower panes for as long as it is in front.
+func (d *debugging) heighten(doc *document, shown func()) *document {
+	set := func(high bool) {
+		look.Show(d.lower, !high)
+		d.window.middle.Refresh()
+	}
+	doc.hidden, doc.shown = func() { set(false) }, func() {
+		d.window.arrange(true)
+		set(true)
+		shown()
+	}
+	return doc
 }
 
 func bringUp(tabs *container.AppTabs, content fyne.CanvasObject) {
@@ -106,22 +131,36 @@ func (d *debugging) leavePanes() {
 		return
 	}
 	d.banner.Hide()
-	for _, view := range []*lines.View{d.stack, d.threads, d.calls, d.objects.list, d.memory.view} {
+	for _, view := range []*lines.View{d.stack, d.threads, d.calls, d.objects.list, d.memory.view, d.printed} {
 		view.Empty = notStopped
 		view.SetRows(nil)
 	}
 	d.objects.details.Set(nil)
+	if d.lanes.clear(notStopped); d.viewer != nil {
+		d.viewer.clear(notStopped)
+	}
+	if d.state == idle {
+		d.kernelBar.content.Hide()
+	}
 	d.fillValues()
 }
 
-func (d *debugging) showStop(stop app.Stop) {
-	text := strings.Join(stop.Notes, "\n")
+func (d *debugging) showBanner(notes []string) {
+	text := strings.Join(notes, "\n")
 	if len([]rune(text)) > maxBannerText {
 		text = fmt.Sprintf("%.*s…", maxBannerText, text)
 	}
 	d.bannerText.Set(text)
 	look.Show(d.banner, text != "")
 	d.window.middle.Refresh()
+}
+
+func (d *debugging) showStop(stop app.Stop) {
+	if stop.Verdict != nil && stop.Verdict.Word == session.Differs {
+		stop.Notes = append(stop.Notes, "Verdict against the device: "+stop.Verdict.String()+".")
+	}
+	d.showBanner(append(d.notices, stop.Notes...))
+	d.notices = nil
 	if d.stopNotes = stop.Notes; stop.FailedBuild != nil {
 		d.buildLog.Set(d.window.buildFields(string(d.window.run.Dir())+"/failed build", *stop.FailedBuild))
 		bringUp(d.below, d.buildLog.View)
@@ -157,6 +196,9 @@ func (d *debugging) fillPanes() {
 	d.stack.Select(slices.Index(d.frames, d.thread.Frame))
 	for _, tabs := range []*container.AppTabs{d.left, d.below, d.right} {
 		d.fill(tabs.Selected())
+	}
+	if d.viewer != nil && d.window.documents.isInSight(d.viewer.doc) {
+		d.viewer.reload()
 	}
 }
 

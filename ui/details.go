@@ -25,6 +25,7 @@ type detailsPane struct {
 	content      fyne.CanvasObject
 	title        *widget.Label
 	source, copy *widget.Button
+	debug        *widget.Button
 	fields       *lines.Fields
 
 	session   *sessionView // nil while nothing is selected
@@ -38,7 +39,9 @@ func newDetailsPane(w *Window) *detailsPane {
 	d := &detailsPane{window: w, fields: lines.NewFields(), title: widget.NewLabel("")}
 	d.title.TextStyle.Bold, d.title.Truncation = true, fyne.TextTruncateEllipsis
 	d.source, d.copy = look.FlatButton("Source", theme.DocumentIcon(), d.showSource), look.FlatButton("", theme.ContentCopyIcon(), d.copyText)
-	top := container.NewVBox(look.PaneTitle("DETAILS"), withButtons(d.title, d.source, d.copy))
+	d.debug = look.FlatButton("Debug this dispatch", theme.MediaFastForwardIcon(), d.debugDispatch)
+	d.debug.Alignment = widget.ButtonAlignLeading
+	top := container.NewVBox(look.PaneTitle("DETAILS"), withButtons(d.title, d.source, d.copy), d.debug)
 	d.content = container.NewBorder(top, nil, nil, nil, d.fields.View)
 	d.show(nil, trace.Event{})
 	return d
@@ -55,6 +58,8 @@ func (d *detailsPane) show(view *sessionView, e trace.Event) {
 	d.title.SetText(cmp.Or(d.details.Title, "Nothing is selected"))
 	look.Show(d.source, d.details.Program != nil)
 	look.Show(d.copy, e.Kind != 0)
+	look.Show(d.debug, d.details.Kernel != nil)
+	d.content.Refresh()
 	d.list()
 	if stack := d.details.Stack; len(stack) > 0 {
 		d.resolving.start(func(context.Context) func() {
@@ -87,6 +92,16 @@ func (d *detailsPane) leads() (fields []lines.Field) {
 		fields = slices.Insert(fields, 0, lines.Field{Heading: true, Value: "Show"})
 	}
 	return fields
+}
+
+func (d *detailsPane) debugDispatch() {
+	if d.details.Kernel == nil {
+		d.window.status.say("Select a dispatch on a timeline first.")
+	} else if again, err := app.RepeatDispatch(d.session.trace, d.event); err != nil {
+		d.window.fail("Cannot debug", err)
+	} else {
+		d.window.debugDispatch(again)
+	}
 }
 
 func (d *detailsPane) analyze() {

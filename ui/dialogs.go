@@ -134,6 +134,24 @@ func (w *Window) showFailure(title string, failure *app.Failure) {
 	w.ask(title, content, nil, choice{label: "Copy", try: copyText}, choice{label: "Close"})
 }
 
+// askPath asks where a new file is to go, and writes it in the background.
+func (w *Window) askPath(title, name, hint string, write func(path string) error) {
+	path := newEntry("")
+	path.SetText(filepath.Join(w.app.Getenv("HOME"), name))
+	w.ask(title, container.NewVBox(path, look.NewHint(hint, true).RichText), []*keyedEntry{path}, choice{label: "Cancel"}, choice{label: "Save", then: func() {
+		chosen := w.typedPath(path.Text)
+		w.status.say("Writing " + chosen + "…")
+		go func() {
+			err := write(chosen)
+			fyne.Do(func() {
+				if w.status.say("Wrote " + chosen); err != nil {
+					w.fail("Cannot write the file", err)
+				}
+			})
+		}()
+	}})
+}
+
 // problemLine shows what is wrong with a form's input, where the user can mend it.
 type problemLine struct{ *widget.Label }
 

@@ -20,6 +20,7 @@ type document struct {
 	find, findRows                func()
 	reveal                        func(trace.Event)
 	toggleBreakpoint, runToCursor func()
+	runBackToCursor               func()
 	// beforeClosing asks the user, and calls proceed if the tab may go.
 	beforeClosing func(proceed func())
 
@@ -101,6 +102,8 @@ func (d *documents) activate(doc *document) {
 		}
 	}
 }
+
+func (d *documents) isInSight(doc *document) bool { return d.sides[doc.side].Selected() == doc.tab }
 
 // send runs one of the active document's actions, if it has that.
 func (d *documents) send(action func(*document) func()) {

@@ -28,16 +28,19 @@ type explorer struct {
 	selected session.Dir
 }
 
-// explorerEntry is a session, or under it its crash report.
+// explorerEntry is a session, or under it its crash report or what its check has found.
 type explorerEntry struct {
-	dir   session.Dir
-	crash bool
+	dir          session.Dir
+	crash, check bool
 }
 
 func (e *explorer) open(entry explorerEntry) {
-	if entry.crash {
+	switch {
+	case entry.crash:
 		e.window.showCrash(entry.dir)
-	} else {
+	case entry.check:
+		e.window.showCheck(entry.dir)
+	default:
 		e.window.openSession(string(entry.dir), false)
 	}
 }
@@ -78,6 +81,8 @@ func newExplorer(w *Window) *explorer {
 				row.explorerEntry = e.entries[i]
 				if row.Text, row.Importance = row.dir.Name(), widget.MediumImportance; row.crash {
 					row.Text, row.Importance = "    Crash report", widget.DangerImportance
+				} else if row.check {
+					row.Text = "    Check results"
 				}
 				row.Refresh()
 			}
@@ -119,7 +124,10 @@ func (e *explorer) reload() {
 	e.entries = nil
 	for _, dir := range e.sessions {
 		if e.entries = append(e.entries, explorerEntry{dir: dir}); dir.HasCrash() {
-			e.entries = append(e.entries, explorerEntry{dir, true})
+			e.entries = append(e.entries, explorerEntry{dir: dir, crash: true})
+		}
+		if dir.HasChecks() {
+			e.entries = append(e.entries, explorerEntry{dir: dir, check: true})
 		}
 	}
 	e.list.Refresh()
@@ -184,13 +192,18 @@ func (e *explorer) compare() {
 	}
 }
 
+func (w *Window) closeReports(dir session.Dir) {
+	w.documents.close(crashKey(dir))
+	w.documents.close(checkKey(dir))
+}
+
 func (e *explorer) askRename(dir session.Dir) {
 	w, name, problem := e.window, newEntry(""), newProblemLine()
 	name.SetText(dir.Name())
 	rename := func() bool {
 		renamed, err := dir.Rename(strings.TrimSpace(name.Text))
 		if err == nil && renamed != dir {
-			w.documents.close(crashKey(dir))
+			w.closeReports(dir)
 			wasOpen := w.documents.close(string(dir))
 			if e.reload(); wasOpen {
 				w.openSession(string(renamed), false)
@@ -208,7 +221,7 @@ func (e *explorer) askDelete(dir session.Dir) {
 			w.fail("Cannot delete the session", err)
 			return
 		}
-		w.documents.close(crashKey(dir))
+		w.closeReports(dir)
 		if w.documents.close(string(dir)); len(w.documents.open) == 0 {
 			w.showSettings()
 		}

@@ -28,7 +28,7 @@ func (w *Window) catchFunctionKeys() {
 }
 
 func (w *Window) itemForKey(key glfw.Key, held glfw.ModifierKey) *fyne.MenuItem {
-	modifiers := map[glfw.ModifierKey]fyne.KeyModifier{0: 0, glfw.ModShift: fyne.KeyModifierShift, glfw.ModControl: fyne.KeyModifierControl}
+	modifiers := map[glfw.ModifierKey]fyne.KeyModifier{0: 0, glfw.ModShift: fyne.KeyModifierShift, glfw.ModControl: fyne.KeyModifierControl, glfw.ModControl | glfw.ModShift: controlShift}
 	modifier, known := modifiers[held]
 	if key < glfw.KeyF1 || key > glfw.KeyF12 || !known {
 		return nil

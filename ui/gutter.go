@@ -21,6 +21,7 @@ func (s *sourceView) addDebugging(doc *document) {
 	location := func(row int) string { return fmt.Sprintf("%s:%d", s.source.Path, row+1) }
 	toggle := func(row int) { d.toggle(func(b app.Breakpoint) bool { return s.lineOf(b) == row+1 }, location(row)) }
 	runTo := func(row int) { d.move(host.Move{Way: host.RunTo, Location: location(row)}) }
+	runBackTo := func(row int) { d.move(host.Move{Way: host.RunTo, Location: location(row), Backward: true}) }
 	atCursor := func(action func(row int)) func() {
 		return func() {
 			if row := s.view.Selected(); row >= 0 {
@@ -29,6 +30,7 @@ func (s *sourceView) addDebugging(doc *document) {
 		}
 	}
 	doc.toggleBreakpoint, doc.runToCursor, doc.shown = atCursor(toggle), atCursor(runTo), func() { w.arrange(true) }
+	doc.runBackToCursor = atCursor(runBackTo)
 	s.view.OnHover = s.hover
 	s.view.OnPressed = func(row, column int) bool {
 		inGutter := column < s.textColumn()-1
@@ -42,10 +44,14 @@ func (s *sourceView) addDebugging(doc *document) {
 		if i := slices.IndexFunc(d.breakpoints, func(b app.Breakpoint) bool { return s.lineOf(b) == row+1 }); i >= 0 {
 			edited = d.breakpoints[i]
 		}
-		return []*fyne.MenuItem{
+		items := []*fyne.MenuItem{
 			fyne.NewMenuItem("Toggle breakpoint", func() { toggle(row) }), fyne.NewMenuItem("Condition and hit count…", func() { d.askBreakpoint(edited) }),
 			fyne.NewMenuItem("Run to here", func() { runTo(row) }),
 		}
+		if d.state == stopped && d.kernelBar.content.Visible() {
+			items = append(items, fyne.NewMenuItem("Run back to here", func() { runBackTo(row) }), fyne.NewMenuItem("Edit and re-run", d.editKernel))
+		}
+		return items
 	}
 }
 

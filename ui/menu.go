@@ -28,6 +28,13 @@ func (w *Window) item(label string, key fyne.KeyName, action func()) *fyne.MenuI
 	return item
 }
 
+// keyed makes a menu entry whose shortcut has other modifiers than Ctrl alone.
+func (w *Window) keyed(label string, key fyne.KeyName, held fyne.KeyModifier, action func()) *fyne.MenuItem {
+	item := w.item(label, "", action)
+	item.Shortcut = &desktop.CustomShortcut{KeyName: key, Modifier: held}
+	return item
+}
+
 func (w *Window) setMenu() {
 	recent := fyne.NewMenuItem("Open recent", nil)
 	recent.ChildMenu = fyne.NewMenu("")
@@ -58,11 +65,11 @@ func (w *Window) setMenu() {
 			w.item("Welcome", "", w.showWelcome), w.item("System information", fyne.KeyI, w.showSystem), separator(),
 			themeItem("Light theme", look.Light), themeItem("Dark theme", look.Dark), themeItem("Follow the desktop", look.System)),
 		fyne.NewMenu("Run",
-			w.item("Profile", fyne.KeyR, w.profile), w.item("Pause or resume recording", fyne.KeyE, w.togglePause), w.item("Stop", fyne.KeyPeriod, w.stop)),
-		w.debugMenu(),
+			w.item("Profile", fyne.KeyR, w.profile), w.keyed("Check", fyne.KeyR, controlShift, w.check), w.item("Pause or resume recording", fyne.KeyE, w.togglePause), w.item("Stop", fyne.KeyPeriod, w.stop)),
+		w.debugMenu(), w.kernelMenu(),
 		fyne.NewMenu("Analyze",
 			w.item("Kernel analyzer, for the selection or a file…", fyne.KeyK, w.details.analyze),
-			w.item("Build in the analyzer", fyne.KeyT, func() { w.documents.send(func(d *document) func() { return d.build }) }), separator(),
+			w.item("Build in the analyzer, or re-run an edit", fyne.KeyT, func() { w.documents.send(func(d *document) func() { return d.build }) }), separator(),
 			w.item("Advice", fyne.KeyH, w.withSession(func(s *sessionView) { s.advice.bringUp() })),
 			w.item("Compare sessions…", fyne.KeyD, w.askCompare), separator(),
 			w.item("Occupancy of the session", fyne.KeyM, w.withSession(func(s *sessionView) { s.showOccupancy(s.selection) })), w.item("Occupancy calculator", "", w.showCalculator)),
@@ -80,12 +87,7 @@ func (w *Window) save() {
 }
 
 func (w *Window) debugMenu() *fyne.Menu {
-	d, separator := w.debug, fyne.NewMenuItemSeparator
-	item := func(label string, key fyne.KeyName, held fyne.KeyModifier, action func()) *fyne.MenuItem {
-		item := w.item(label, "", action)
-		item.Shortcut = &desktop.CustomShortcut{KeyName: key, Modifier: held}
-		return item
-	}
+	d, item, separator := w.debug, w.keyed, fyne.NewMenuItemSeparator
 	items := []*fyne.MenuItem{
 		item("Debug, or continue", fyne.KeyF5, 0, func() { d.move(host.Move{}) }), item("Pause", fyne.KeyF6, 0, d.pause),
 		item("Stop", fyne.KeyF5, fyne.KeyModifierShift, w.stop), w.item("Attach to a process…", "", d.askAttach), separator(),
@@ -112,7 +114,7 @@ func (w *Window) showKeys() {
 			for _, item := range menu.Items {
 				if shortcut, ok := item.Shortcut.(*desktop.CustomShortcut); ok {
 					key := strings.NewReplacer("Next", "PageDown", "Prior", "PageUp").Replace(string(shortcut.KeyName))
-					held := map[fyne.KeyModifier]string{fyne.KeyModifierControl: "Ctrl+", fyne.KeyModifierShift: "Shift+"}[shortcut.Modifier]
+					held := map[fyne.KeyModifier]string{fyne.KeyModifierControl: "Ctrl+", fyne.KeyModifierShift: "Shift+", controlShift: "Ctrl+Shift+"}[shortcut.Modifier]
 					fields = append(fields, lines.Field{Name: held + key, Value: item.Label})
 				}
 			}

@@ -28,6 +28,11 @@ var objectColumns = lines.Columns{{Title: "Object", Width: 28}, {Title: "Referen
 func newObjectPane(d *debugging) *objectPane {
 	p := &objectPane{debug: d, list: lines.NewView(), details: lines.NewFields()}
 	p.list.Header, p.list.Striped, p.list.OnSelected = objectColumns.Header(), true, p.describe
+	p.list.OnActivated = func(row int) {
+		if o := p.objects[row]; o.Kind == trace.MemoryObject {
+			d.showBuffer(o.Name, "")
+		}
+	}
 	split := container.NewVSplit(p.list, p.details.View)
 	split.Offset, p.content = 0.45, split
 	return p
@@ -62,7 +67,11 @@ func (p *objectPane) describe(row int) {
 	p.debug.whileStopped(p.details.View, func(debugger *app.Debugger) (func(), error) {
 		described, err := debugger.DescribeObjects(chosen)
 		return func() {
-			p.details.Set(append(detailFields(described[0].Details, w.showLiveEvent), w.siteFields("Created at", described[0].Sites)...))
+			var fields []lines.Field
+			if chosen[0].Kind == trace.MemoryObject {
+				fields = []lines.Field{{Value: "Show its contents", Follow: func() { p.debug.showBuffer(chosen[0].Name, "") }}}
+			}
+			p.details.Set(slices.Concat(fields, detailFields(described[0].Details, w.showLiveEvent), w.siteFields("Created at", described[0].Sites)))
 		}, err
 	})
 }

@@ -13,6 +13,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"clscope/app/project"
+	"clscope/assets"
+	"clscope/session"
 	"clscope/ui/look"
 )
 
@@ -98,11 +100,13 @@ func (w *Window) askOpen() {
 	})
 }
 
-func (w *Window) openSample(name string) {
-	path, err := w.app.InstallSample(name)
+func (w *Window) openSample(sample assets.Sample) {
+	path, err := w.app.InstallSample(sample.Name)
 	if err != nil {
 		w.fail("Cannot open the sample", err)
 		return
 	}
-	w.Open(path)
+	if w.Open(path); sample.Guide != "" {
+		w.showFrame(session.Frame{File: filepath.Join(filepath.Dir(path), sample.Guide)})
+	}
 }

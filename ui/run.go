@@ -20,11 +20,37 @@ const (
 	runSweep = 10
 )
 
-func (w *Window) profile() { w.whenReady("Cannot profile", w.startRun) }
+func (w *Window) profile() {
+	w.startRun("Cannot profile", "Profiling", w.app.NewRun)
+}
+
+func (w *Window) check() {
+	w.startRun("Cannot check", "Checking", func(target app.Target, options app.RunOptions) (*app.Run, error) {
+		var c *app.Check
+		started := options.Started
+		options.Started = func() {
+			started()
+			fyne.Do(func() { w.showCheck(c.Dir()) })
+		}
+		news := coalesced(func(session.Checks) { w.reloadCheck(c.Dir()) })
+		c, err := w.app.NewCheck(target, options, app.CheckOptions{News: news, RefuseBinaries: w.debug.refusesBinaries})
+		if err != nil {
+			return nil, err
+		}
+		w.checking = c
+		return c.Run, nil
+	})
+}
+
+func (w *Window) reloadCheck(dir session.Dir) {
+	if view := w.checks[dir]; view != nil {
+		view.reload()
+	}
+}
 
 // whenReady saves the project's settings and reads the file again, which the user may have changed in an editor.
 func (w *Window) whenReady(failureTitle string, start func(*project.Project)) {
-	if w.project == nil {
+	if w.debug.endCapture(); w.project == nil {
 		w.askNewProject()
 		return
 	} else if w.run != nil || w.debug.state != idle {
@@ -46,14 +72,21 @@ func (w *Window) whenReady(failureTitle string, start func(*project.Project)) {
 	})
 }
 
-func (w *Window) startRun(p *project.Project) {
+// runMaker makes a run that has yet to be executed.
+type runMaker func(app.Target, app.RunOptions) (*app.Run, error)
+
+func (w *Window) startRun(failureTitle, doing string, newRun runMaker) {
+	w.whenReady(failureTitle, func(p *project.Project) { w.runProject(p, failureTitle, doing, newRun) })
+}
+
+func (w *Window) runProject(p *project.Project, failureTitle, doing string, newRun runMaker) {
 	var err error
 	var run *app.Run
 	var progress *task
-	run, err = w.app.NewRun(app.ProjectTarget(p), app.RunOptions{
+	run, err = newRun(app.ProjectTarget(p), app.RunOptions{
 		Started: func() {
 			fyne.Do(func() {
-				progress.text = "Profiling " + p.Name() + "…"
+				progress.text = doing + " " + p.Name() + "…"
 				progress.advance(progress.fraction)
 				w.explorer.reload()
 				w.openSession(string(run.Dir()), false)
@@ -68,7 +101,7 @@ func (w *Window) startRun(p *project.Project) {
 		},
 	})
 	if err != nil {
-		w.fail("Cannot profile", err)
+		w.fail(failureTitle, err)
 		return
 	}
 	w.paused, progress = p.Recording.Paused, w.status.begin("Starting "+p.Name()+"…", run.Stop)
@@ -76,7 +109,7 @@ func (w *Window) startRun(p *project.Project) {
 		progress.text = "Building: " + p.BuildCommand
 	}
 	w.began(run)
-	go w.execute(run, progress)
+	go w.execute(run, progress, failureTitle)
 }
 
 func (w *Window) began(run *app.Run) {
@@ -87,10 +120,16 @@ func (w *Window) began(run *app.Run) {
 	w.stateChanged()
 }
 
-func (w *Window) execute(run *app.Run, progress *task) {
+func (w *Window) execute(run *app.Run, progress *task, failureTitle string) {
 	show := coalesced(func(elapsed time.Duration) {
 		progress.label = elapsed.Truncate(time.Second).String()
-		progress.advance(float64(elapsed/runTick%runSweep+1) / runSweep)
+		fraction := float64(elapsed/runTick%runSweep+1) / runSweep
+		if w.checking != nil {
+			if replay, running := w.checking.Progress(); running && replay.Elapsed > runTick {
+				progress.label, fraction = replay.Kernel, float64(replay.Finished)/float64(max(replay.Groups, 1))
+			}
+		}
+		progress.advance(fraction)
 	})
 	ended := make(chan struct{})
 	go func() {
@@ -107,13 +146,14 @@ func (w *Window) execute(run *app.Run, progress *task) {
 	close(ended)
 	fyne.Do(func() {
 		progress.end()
-		w.ended("Cannot profile", exit, err)
+		w.ended(failureTitle, exit, err)
 	})
 }
 
 func (w *Window) ended(failureTitle string, exit session.Exit, err error) {
 	dir := w.run.Dir()
-	w.run = nil
+	w.run, w.checking = nil, nil
+	w.reloadCheck(dir)
 	w.explorer.reload()
 	w.stateChanged()
 	switch {
@@ -131,9 +171,12 @@ func (w *Window) ended(failureTitle string, exit session.Exit, err error) {
 }
 
 func (w *Window) stop() {
-	if w.debug.state != idle {
+	switch {
+	case w.debug.ofCapture:
+		w.debug.endCapture()
+	case w.debug.state != idle:
 		go w.debug.debugger.End()
-	} else if w.run != nil {
+	case w.run != nil:
 		w.run.Stop()
 	}
 }

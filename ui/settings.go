@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"fyne.io/fyne/v2"
@@ -30,6 +31,7 @@ type settingsPage struct {
 	window                                  *Window
 	executable, arguments, directory, build *keyedEntry
 	functions, leaveOut, delay, duration    *keyedEntry
+	wavefront                               *keyedEntry
 	environment, sourceFolders              *listEntry
 	platform                                *widget.Select
 	paused, callSites                       *widget.Check
@@ -74,7 +76,8 @@ func newSettingsPage(w *Window) *settingsPage {
 		sourceFolders: newListEntry("Where the kernels' files are, one on each line"),
 		functions:     newEntry("All, or such as: clEnqueue* clFinish"), leaveOut: newEntry("None, or such as: clGet*"),
 		delay: newEntry("At once, or such as: 2s"), duration: newEntry("To the end, or such as: 500ms"),
-		paused: widget.NewCheck("Start paused", nil), callSites: widget.NewCheck("Record call sites (slower)", nil),
+		wavefront: newEntry("32: work-items in step, for Check"),
+		paused:    widget.NewCheck("Start paused", nil), callSites: widget.NewCheck("Record call sites (slower)", nil),
 	}
 	s.fill(w.project.Settings)
 	s.probing.start(func(ctx context.Context) func() {
@@ -99,7 +102,7 @@ func (s *settingsPage) layOut() fyne.CanvasObject {
 	}{
 		{"Executable", browse(false, s.executable)}, {"Arguments", s.arguments}, {"Working directory", browse(true, s.directory)},
 		{"Environment", s.environment}, {"Source folders", withButtons(s.sourceFolders, container.NewVBox(addFolder))},
-		{"Build command", s.build}, {"Platform", s.platform},
+		{"Build command", s.build}, {"Platform", pair(s.platform, "Wavefront", s.wavefront)},
 		{"Record only", pair(s.functions, "Leave out", s.leaveOut)}, {"Start after", pair(s.delay, "Stop after", s.duration)},
 		{"", container.NewHBox(s.paused, s.callSites)},
 	} {
@@ -124,7 +127,7 @@ func (s *settingsPage) fill(settings project.Settings) {
 	for entry, text := range map[*keyedEntry]string{
 		s.executable: settings.Executable, s.arguments: shellquote.Join(settings.Arguments...), s.directory: settings.WorkingDirectory,
 		s.build: settings.BuildCommand, s.functions: strings.Join(r.Functions, " "), s.leaveOut: strings.Join(r.LeaveOut, " "),
-		s.delay: r.Delay, s.duration: r.Duration,
+		s.delay: r.Delay, s.duration: r.Duration, s.wavefront: strings.TrimPrefix(strconv.Itoa(settings.Wavefront), "0"),
 	} {
 		entry.SetText(text)
 	}
@@ -141,7 +144,7 @@ func (s *settingsPage) fill(settings project.Settings) {
 // texts returns all that the form shows.
 func (s *settingsPage) texts() string {
 	return fmt.Sprintf("%q %v %v", []string{
-		s.executable.Text, s.arguments.Text, s.directory.Text, s.build.Text, s.functions.Text, s.leaveOut.Text, s.delay.Text, s.duration.Text,
+		s.executable.Text, s.arguments.Text, s.directory.Text, s.build.Text, s.functions.Text, s.leaveOut.Text, s.delay.Text, s.duration.Text, s.wavefront.Text,
 		s.environment.Text, s.sourceFolders.Text, s.platform.Selected,
 	}, s.paused.Checked, s.callSites.Checked)
 }
@@ -158,7 +161,7 @@ func (s *settingsPage) read() (project.Settings, error) {
 	settings := project.Settings{
 		Executable: w.typedPath(s.executable.Text), WorkingDirectory: w.typedPath(s.directory.Text), BuildCommand: s.build.Text,
 		Platform: strings.TrimPrefix(s.platform.Selected, allPlatforms), Environment: w.project.Environment,
-		Breakpoints: w.project.Breakpoints, Watches: w.project.Watches, Wavefront: w.project.Wavefront, Suppressions: w.project.Suppressions,
+		Breakpoints: w.project.Breakpoints, Watches: w.project.Watches, Suppressions: w.project.Suppressions,
 		Recording: project.Recording{
 			Functions: names(s.functions.Text), LeaveOut: names(s.leaveOut.Text), Paused: s.paused.Checked, CallSites: s.callSites.Checked,
 			Delay: strings.TrimSpace(s.delay.Text), Duration: strings.TrimSpace(s.duration.Text),
@@ -167,13 +170,16 @@ func (s *settingsPage) read() (project.Settings, error) {
 	for _, folder := range nonEmptyLines(s.sourceFolders.Text) {
 		settings.SourceFolders = append(settings.SourceFolders, w.typedPath(folder))
 	}
-	var argumentsErr, environmentErr error
+	var argumentsErr, environmentErr, wavefrontErr error
 	settings.Arguments, argumentsErr = splitArguments(s.arguments.Text)
 	// A value with a line break cannot be typed here, so the table is only read back if it was edited.
 	if s.environment.Text != s.filledEnvironment {
 		settings.Environment, environmentErr = project.ParseVariables(nonEmptyLines(s.environment.Text))
 	}
-	return settings, errors.Join(argumentsErr, environmentErr)
+	if settings.Wavefront, wavefrontErr = strconv.Atoi("0" + strings.TrimSpace(s.wavefront.Text)); wavefrontErr != nil {
+		wavefrontErr = errors.New("the wavefront is a number of work-items")
+	}
+	return settings, errors.Join(argumentsErr, environmentErr, wavefrontErr)
 }
 
 // saveSettings saves the page's edits, if any, and goes on unless that fails.

@@ -25,7 +25,8 @@ type sourceView struct {
 	find         *keyedEntry
 	origin       look.Hint
 	highlighting latest
-	hovered      string // the expression under the pointer
+	hovered      string       // the expression under the pointer
+	notes        *annotations // nil except in a check's results
 }
 
 // showSource opens a source that takes a moment to load. The key tells it from other documents.
@@ -83,7 +84,7 @@ func newSourceView(w *Window, source app.Source) *sourceView {
 	if source.Text != "" {
 		s.text = strings.Split(strings.TrimSuffix(source.Text, "\n"), "\n")
 	}
-	s.view.Load, s.view.Empty = s.rows, "There is no source to show."
+	s.view.Load, s.view.Empty, s.view.Context = s.rows, "There is no source to show.", 2
 	s.view.SetLen(len(s.text))
 	s.find.OnSubmitted, s.find.escape = s.findNext, func() { look.Focus(s.view) }
 	s.highlighting.start(func(ctx context.Context) func() {
@@ -132,7 +133,7 @@ const markWidth = 3
 
 // textColumn returns the column at which the text begins.
 func (s *sourceView) textColumn() int {
-	column := len(fmt.Sprint(len(s.text))) + 2
+	column := len(fmt.Sprint(len(s.text))) + 2 + s.notes.width()
 	if s.source.Path != "" {
 		column += markWidth
 	}
@@ -150,6 +151,9 @@ func (s *sourceView) rows(first, count int) (rows []lines.Row) {
 		for _, span := range spans {
 			span.Column += indent
 			row.Spans = append(row.Spans, span)
+		}
+		if s.notes != nil {
+			s.notes.draw(&row, line+1, indent+len([]rune(lines.ExpandTabs(s.text[line], 0))))
 		}
 		rows = append(rows, row)
 	}

@@ -13,7 +13,7 @@ import (
 	"clscope/ui/look"
 )
 
-// sourceList lists the files that the project's executable was built from.
+// sourceList lists the project's kernel files, and those that its executable was built from.
 type sourceList struct {
 	window  *Window
 	content fyne.CanvasObject
@@ -34,7 +34,7 @@ func newSourceList(w *Window) *sourceList {
 func (s *sourceList) reload() {
 	target := s.window.target()
 	s.reading.start(func(context.Context) func() {
-		paths := s.window.app.HostSources(target)
+		paths := append(s.window.app.KernelSources(target), s.window.app.HostSources(target)...)
 		var names []string
 		for i, path := range paths {
 			name := filepath.Base(path)
@@ -53,7 +53,7 @@ func (s *sourceList) reload() {
 }
 
 func (w *Window) askSource() {
-	path := newEntry("A file of the host program")
+	path := newEntry("A kernel file, or one of the host program")
 	typed := func() string {
 		file, _ := filepath.Abs(project.Resolve(w.target().Base, w.typedPath(path.Text))) // a bad path is explained in its tab
 		return file

@@ -15,7 +15,7 @@ type toolbar struct {
 	window                         *Window
 	content                        fyne.CanvasObject
 	settings, profile, pause, stop *widget.Button
-	debug                          *widget.Button
+	debug, check                   *widget.Button
 	steps                          []*widget.Button
 	stepping                       *fyne.Container
 }
@@ -28,6 +28,7 @@ func newToolbar(w *Window) *toolbar {
 		pause:    look.FlatButton("", nil, w.togglePause),
 		stop:     look.FlatButton("Stop", theme.MediaStopIcon(), w.stop),
 	}
+	t.check = widget.NewButtonWithIcon("Check", theme.ConfirmIcon(), w.check)
 	t.profile.Importance = widget.HighImportance
 	t.debug, t.stepping = widget.NewButtonWithIcon("", nil, w.debug.runOrPause), container.NewHBox(widget.NewSeparator())
 	for _, step := range stepActions {
@@ -37,7 +38,7 @@ func newToolbar(w *Window) *toolbar {
 	switchTheme := func() { w.setTheme(map[bool]string{true: look.Light, false: look.Dark}[look.IsDark()]) }
 	t.content = look.On(look.Panel, container.NewPadded(container.NewHBox(
 		look.FlatButton("New", theme.DocumentCreateIcon(), w.askNewProject), look.FlatButton("Open", theme.FolderOpenIcon(), w.askOpen), t.settings,
-		widget.NewSeparator(), t.profile, t.debug, t.pause, t.stop, t.stepping, layout.NewSpacer(),
+		widget.NewSeparator(), t.profile, t.check, t.debug, t.pause, t.stop, t.stepping, layout.NewSpacer(),
 		look.FlatButton("System", theme.ComputerIcon(), w.showSystem), look.FlatButton("Theme", theme.ColorPaletteIcon(), switchTheme),
 	)))
 	return t
@@ -47,8 +48,9 @@ func (t *toolbar) update() {
 	w := t.window
 	look.Enable(t.settings, w.project != nil)
 	look.Enable(t.profile, w.project != nil && w.run == nil)
+	look.Enable(t.check, !t.profile.Disabled())
 	look.Enable(t.pause, w.run != nil)
-	look.Enable(t.stop, w.run != nil)
+	look.Enable(t.stop, w.run != nil || w.debug.state != idle)
 	if t.pause.Text, t.pause.Icon = "Pause recording", theme.MediaPauseIcon(); w.run != nil && w.paused {
 		t.pause.Text, t.pause.Icon = "Resume recording", theme.MediaRecordIcon()
 	}

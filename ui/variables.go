@@ -149,15 +149,31 @@ func (d *debugging) makeVariableTrees() {
 }
 
 func (d *debugging) valueMenu(expression string) []*fyne.MenuItem {
-	return []*fyne.MenuItem{
-		fyne.NewMenuItem("Show memory", func() { d.memory.show(expression) }),
+	var items []*fyne.MenuItem
+	if d.thread.Frame.Kernel {
+		items = append(items, fyne.NewMenuItem("Show in all work-items", func() { d.lanes.show(expression) }), fyne.NewMenuItem("Who wrote this", func() {
+			d.jump(func(debugger *app.Debugger) (app.Stop, error) { return debugger.WhoWrote(expression) })
+		}))
+	}
+	return append(items,
+		fyne.NewMenuItem("Show memory", func() { d.showMemory(expression) }),
 		fyne.NewMenuItem("Stop when it changes", func() {
 			d.change(func(debugger *app.Debugger) error {
 				_, err := debugger.AddBreakpoint(app.Breakpoint{Breakpoint: host.Breakpoint{Location: expression, Watch: true}})
 				return err
 			})
 		}),
-	}
+	)
+}
+
+// showMemory opens a buffer in the viewer, and anything else in the pane for memory.
+func (d *debugging) showMemory(expression string) {
+	d.ask(func(debugger *app.Debugger) func() {
+		if b, err := debugger.Buffer(expression); err == nil {
+			return func() { d.showBuffer(b.Name, "") }
+		}
+		return func() { d.memory.show(expression) }
+	})
 }
 
 func (d *debugging) focusWatch() {
@@ -190,19 +206,22 @@ func (d *debugging) frameVariables() func(*app.Debugger) []app.Variable {
 	}
 }
 
-// A watch may end in a comma and a format's letter.
+// cutRadix takes a comma and a format's letter off the end of an expression.
+func cutRadix(text string) (expression string, radix byte) {
+	if n := len(text); n > 2 && text[n-2] == ',' {
+		return text[:n-2], text[n-1]
+	}
+	return text, 0
+}
+
 func (d *debugging) watchValues() func(*app.Debugger) []app.Variable {
 	watches, evaluates := d.watches, d.state == stopped
 	return func(debugger *app.Debugger) (values []app.Variable) {
 		for _, watch := range watches {
-			expression, radix := watch, byte(0)
-			if n := len(watch); n > 2 && watch[n-2] == ',' {
-				expression, radix = watch[:n-2], watch[n-1]
-			}
 			var v app.Variable
 			if evaluates {
 				var err error
-				if v, err = debugger.Evaluate(expression, radix); err != nil {
+				if v, err = debugger.Evaluate(cutRadix(watch)); err != nil {
 					v.Text = "<" + err.Error() + ">"
 				}
 			}

@@ -38,7 +38,7 @@ func (w *Window) showWelcome() {
 		entry("System information", theme.ComputerIcon(), "The platforms and devices that are installed", w.showSystem)
 		heading("SAMPLES")
 		for _, sample := range assets.Samples {
-			entry(sample.Title, theme.MediaPlayIcon(), sample.Description, func() { w.openSample(sample.Name) })
+			entry(sample.Title, theme.MediaPlayIcon(), sample.Description, func() { w.openSample(sample) })
 		}
 		recent := w.app.Recent()
 		if len(recent) > 0 {
@@ -58,6 +58,6 @@ func banner(icon fyne.Resource) fyne.CanvasObject {
 	logo.SetMinSize(fyne.NewSquareSize(56))
 	name := widget.NewRichText(
 		&widget.TextSegment{Text: "clscope", Style: widget.RichTextStyleHeading},
-		&widget.TextSegment{Text: "See where an OpenCL program spends its time, on any vendor's device.", Style: widget.RichTextStyle{ColorName: look.Muted}})
+		&widget.TextSegment{Text: "Profile, check and debug OpenCL programs, on any vendor's device.", Style: widget.RichTextStyle{ColorName: look.Muted}})
 	return container.NewHBox(container.NewPadded(logo), name)
 }

@@ -33,6 +33,7 @@ type Window struct {
 	project  *project.Project // nil until one is open
 	settings *settingsPage    // nil while that page is closed
 	run      *app.Run         // nil unless a program is being profiled or debugged
+	checking *app.Check       // set if that run is a check
 	paused   bool             // its recording
 	onEnded  func()           // what to do once that run has ended
 	dialogs  []*keyedButton   // the main button of each that is open
@@ -50,6 +51,7 @@ type Window struct {
 	middle      *fyne.Container
 	debugLayout bool
 	sources     map[string]*sourceView // those that are open, by their keys
+	checks      map[session.Dir]*checkView
 
 	loadingSource latest
 }
@@ -59,7 +61,7 @@ func New(a *app.App, f fyne.App) *Window {
 	preferences := f.Preferences()
 	f.Settings().SetTheme(look.Theme(preferences.StringWithFallback(themeKey, look.System)))
 	f.SetIcon(fyne.NewStaticResource("clscope.png", assets.Icon))
-	w := &Window{app: a, fyne: f, main: f.NewWindow("clscope"), middle: container.NewStack(), sources: map[string]*sourceView{}}
+	w := &Window{app: a, fyne: f, main: f.NewWindow("clscope"), middle: container.NewStack(), sources: map[string]*sourceView{}, checks: map[session.Dir]*checkView{}}
 	w.status, w.output, w.details = newStatusBar(), newOutputPane(), newDetailsPane(w)
 	w.debug = newDebugging(w)
 	w.toolbar, w.explorer, w.documents = newToolbar(w), newExplorer(w), newDocuments(w.showWelcome)
@@ -96,7 +98,7 @@ func (w *Window) arrange(debugging bool) {
 	centre := container.NewVSplit(w.documents.content, w.output.content)
 	all := container.NewHSplit(centre, w.details.content)
 	if centre.Offset, all.Offset = 0.84, 0.73; debugging {
-		centre.Leading = container.NewBorder(nil, w.debug.banner, nil, nil, w.documents.content)
+		centre.Leading = container.NewBorder(w.debug.kernelBar.content, w.debug.banner, nil, nil, w.documents.content)
 		centre.Trailing, all.Trailing = w.debug.layOut()
 		centre.Offset, all.Offset = 0.7, 0.68
 	}
@@ -121,12 +123,16 @@ func (w *Window) Run(path string) {
 	w.main.ShowAndRun()
 }
 
-// Open opens a project, a session, a kernel's source or a file of CodeXL's. It runs nothing.
+// Open opens a project, a session, a capture, a kernel's source or a file of CodeXL's. It runs nothing.
 func (w *Window) Open(path string) {
-	if app.IsSession(path) {
+	switch {
+	case app.IsSession(path):
 		w.openSession(path, false)
 		return
-	} else if w.openOther(path) {
+	case app.IsCapture(path):
+		w.debug.openCapture(path, nil)
+		return
+	case w.openOther(path):
 		return
 	}
 	p, err := w.app.OpenProject(path)
@@ -138,7 +144,7 @@ func (w *Window) Open(path string) {
 }
 
 func (w *Window) setProject(p *project.Project) {
-	if w.debug.state != idle {
+	if w.debug.endCapture(); w.debug.state != idle {
 		w.fail("Cannot open the project", errors.New("a program is being debugged; stop it first"))
 		return
 	}
@@ -152,7 +158,7 @@ func (w *Window) setProject(p *project.Project) {
 	w.explorer.reload()
 	w.showSettings()
 	w.stateChanged()
-	w.status.say("Click Profile or Debug to run " + p.Executable + ".")
+	w.status.say("Click Profile, Check or Debug to run " + p.Executable + ".")
 }
 
 // stateChanged enables what can be done now.

@@ -75,6 +75,8 @@ int main(int argc, char **argv) {
     }
     must(clSetKernelArg(kernel, 3, sizeof n, &n), "argument");
 
+    puts("launching");
+    fflush(stdout);
     double start = seconds();
     must(clEnqueueNDRangeKernel(queue, kernel, dims, NULL, global, local, 0, NULL, NULL), "launch");
     must(clFinish(queue), "finish");

@@ -49,17 +49,17 @@ func debugCommand(a *app.App) *cobra.Command {
 			"  clscope debug -ex 'break blur.cl:12 if get_global_id(0) == 27' -ex run -- ./blur",
 		RunE: func(command *cobra.Command, args []string) (err error) {
 			options := shell.Options{App: a, PID: f.pid, Run: app.RunOptions{Session: f.session, Console: true, Notify: notify}, RefuseBinaries: f.refuseBinaries, Say: say}
-			if command.Flags().Changed("pid") && (len(args) > 0 || f.pid <= 0) {
-				return usageError(command, errors.New("--pid takes a process's number, and no project or program"))
-			} else if len(args) == 1 && command.ArgsLenAtDash() < 0 && app.IsCapture(args[0]) {
-				if options.Target, err = app.CommandTarget(args); err != nil {
-					return err
-				}
+			switch {
+			case command.Flags().Changed("pid") && (len(args) > 0 || f.pid <= 0):
+				err = usageError(command, errors.New("--pid takes a process's number, and no project or program"))
+			case len(args) == 1 && command.ArgsLenAtDash() < 0 && app.IsCapture(args[0]):
 				options.Capture = args[0]
-			} else if f.pid == 0 {
-				if options.Target, err = f.target(a, command, args); err != nil {
-					return err
-				}
+				options.Target, err = app.CommandTarget(args)
+			case f.pid == 0:
+				options.Target, err = f.target(a, command, args)
+			}
+			if err != nil {
+				return err
 			}
 			return debug(options, f)
 		},

@@ -21,8 +21,8 @@ import (
 type Host struct {
 	// Session gets the captures that are kept, and copies of the sources that are named.
 	Session session.Dir
-	// Parts, if set, finds the user's files in a program's source. Of two that overlap, the first counts.
-	Parts func(source []byte) []Part
+	// Origins, if set, finds the user's files in the source of a program's unit.
+	Origins func(unit string, source []byte) Locator
 	// News gets each finding and each verdict on a kernel when it first comes up.
 	News   func(session.Checks)
 	Notify func(session.Notice)

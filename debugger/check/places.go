@@ -11,27 +11,20 @@ import (
 	"clscope/session"
 )
 
-// Part is a file of the user's whose text is in the source that a program gave to its driver.
-type Part struct {
-	// Name is how a compiler would call the file, and Path is absolute.
-	Name, Path string
-	Text       []byte
-	Lines      int
-	// Start is what the compiler calls the part's first line. Its file is empty, unless a #line names one.
-	Start session.Position
-}
+// Locator takes a line as the compiler names it, and returns it in a file of the user's, with that file's text.
+type Locator func(session.Position) (place session.Place, text []byte, found bool)
 
 // places turns the lines of debug information into the user's. Any goroutine may use it.
 type places struct {
 	Host
 	mu sync.Mutex
 	// Both know a text by where it is, which all dispatches of a program share.
-	parts  map[*byte][]Part
-	copies map[*byte]string
+	locators map[*byte]Locator
+	copies   map[*byte]string
 }
 
 func newPlaces(host Host) *places {
-	return &places{Host: host, parts: map[*byte][]Part{}, copies: map[*byte]string{}}
+	return &places{Host: host, locators: map[*byte]Locator{}, copies: map[*byte]string{}}
 }
 
 func (p *places) moment(program capture.Program, file ir.File, line int, item [3]uint64) session.Moment {
@@ -58,12 +51,9 @@ func (p *places) find(program capture.Program, file ir.File, line int) session.P
 			place.Source = p.keep(name, text)
 			return place
 		}
-		for _, part := range p.partsOf(unit.Source) {
-			if own := line - part.Start.Line + 1; filepath.Clean(cmp.Or(part.Start.File, capture.UnitName(i))) == name && own >= 1 && own <= part.Lines {
-				return session.Place{Position: session.Position{File: part.Name, Line: own}, Path: part.Path, Source: p.keep(part.Name, part.Text)}
-			}
-		}
-		if name == capture.UnitName(i) {
+		if own, found := p.inUsersFile(capture.UnitName(i), unit.Source, place.Position); found {
+			return own
+		} else if name == capture.UnitName(i) {
 			place.Source = p.keep(name, unit.Source)
 			return place
 		}
@@ -71,16 +61,15 @@ func (p *places) find(program capture.Program, file ir.File, line int) session.P
 	return place
 }
 
-func (p *places) partsOf(source []byte) []Part {
-	if len(source) == 0 || p.Parts == nil {
-		return nil
+func (p *places) inUsersFile(unit string, source []byte, compiled session.Position) (session.Place, bool) {
+	if len(source) == 0 || p.Origins == nil {
+		return session.Place{}, false
+	} else if p.locators[&source[0]] == nil {
+		p.locators[&source[0]] = p.Origins(unit, source)
 	}
-	parts, known := p.parts[&source[0]]
-	if !known {
-		parts = p.Parts(source)
-		p.parts[&source[0]] = parts
-	}
-	return parts
+	place, text, found := p.locators[&source[0]](compiled)
+	place.Source = p.keep(place.File, text)
+	return place, found
 }
 
 func (p *places) keep(name string, text []byte) string {

@@ -38,7 +38,8 @@ type Controller struct {
 
 	breakpoints, temporary  []*breakpoint
 	frozen, moving, pausing bool
-	interrupting            bool
+	// interrupting is the id of the thread that an Interrupt is for, or 0.
+	interrupting int
 	// driverRuns is set while the driver's threads run though the program is stopped.
 	driverRuns bool
 	// waiting is the thread whose event was taken last, if that is all that keeps it from running.
@@ -68,7 +69,7 @@ func (e ForbiddenError) Unwrap() error { return e.Err }
 func New(options Options) *Controller {
 	c := &Controller{options: options, tracer: ptrace.New(options.Debugging), images: map[*ptrace.Process]*image{}}
 	if options.Debugging {
-		c.tracer.IsHelping = c.isInOpenCL
+		c.tracer.IsHelping = c.isInAgent
 	}
 	return c
 }

@@ -2,8 +2,10 @@ package host
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 
+	"clscope/debugger/amd64"
 	"clscope/debugger/ptrace"
 	"clscope/debugger/symbols"
 	"clscope/session"
@@ -19,7 +21,7 @@ func (c *Controller) LetDriverRun(run bool) {
 		return
 	}
 	for _, thread := range c.threads() {
-		if thread != c.thread && c.images[thread.Process].servesDriver(thread) {
+		if thread != c.thread && thread.Helper && (thread.Name() == "clscope-agent" || !c.isInAgent(thread)) {
 			thread.Free()
 		}
 	}
@@ -32,27 +34,38 @@ func (c *Controller) holdDriver() (resume func()) {
 	return func() { c.LetDriverRun(ran) }
 }
 
-// isInOpenCL reports whether the agent is on a thread's stack. A thread that is started then is the driver's or the
-// agent's. It reads no debug information, which would slow down every program's start.
-func (c *Controller) isInOpenCL(thread *ptrace.Thread) bool {
+// agentFrame returns the registers of the agent's innermost frame on a thread's stack. It reads no debug information:
+// that of the C library alone can take a tenth of a second.
+func (im *image) agentFrame(thread *ptrace.Thread) (registers amd64.Registers, innermost, found bool) {
 	const deepest = 64
-	im, registers, found := c.images[thread.Process], thread.Registers(), thread.Is64Bit()
-	for depth := uint64(0); im != nil && found && depth < deepest; depth++ {
+	registers, found = thread.Registers(), thread.Is64Bit()
+	for depth := uint64(0); found && depth < deepest; depth++ {
 		pc := registers.PC() - min(depth, 1)
 		m := im.mappingAt(pc)
 		if m == nil || m.isAgent() {
-			return m != nil
+			return registers, depth == 0, m != nil
 		}
 		// The C library's clone has no rules just after its system call, where it has not yet touched the stack.
 		rules := cmp.Or(m.Rules(pc-m.bias), symbols.EntryRules)
 		registers, found = rules.Caller(im.process, &registers, rules.CFA(im.process, &registers))
 	}
-	return false
+	return registers, false, false
 }
 
-// servesDriver reports whether a thread is a driver's or the agent's, and is not in a callback of the program's.
-func (im *image) servesDriver(thread *ptrace.Thread) bool {
-	return thread.Helper && !slices.ContainsFunc(im.upToOwnFrame(thread), func(f Frame) bool { return IsUsers(f.Frame) })
+// isInAgent is true in an OpenCL call, in which a driver starts its threads, and in a callback.
+func (c *Controller) isInAgent(thread *ptrace.Thread) (is bool) {
+	if im := c.images[thread.Process]; im != nil {
+		_, _, is = im.agentFrame(thread)
+	}
+	return is
+}
+
+// fromCall gives a thread's frames from the OpenCL call that it is in, if it is in one.
+func (im *image) fromCall(thread *ptrace.Thread) iter.Seq[Frame] {
+	if registers, innermost, found := im.agentFrame(thread); found {
+		return im.walkFrom(im.activation(registers, innermost), thread, 0, false)
+	}
+	return im.walk(thread, 0, false)
 }
 
 // HasCrashed reports whether a thread is about to die of a signal, be that told yet or not.
@@ -74,7 +87,7 @@ func (c *Controller) SelectID(id int) bool {
 	return thread != nil && c.SelectThread(thread.Number) == nil
 }
 
-// StackOf returns the stack of a thread, by the system's id for it, also while the program runs.
+// StackOf returns the stack of a thread from its OpenCL call on, by the system's id for it, also while the program runs.
 func (c *Controller) StackOf(id int) []session.Frame {
 	thread := c.threadWith(id)
 	if thread == nil {
@@ -85,5 +98,5 @@ func (c *Controller) StackOf(id int) []session.Frame {
 	}
 	im := c.images[thread.Process]
 	c.refresh(im)
-	return Plain(bothEnds(im.walk(thread, 0, false)))
+	return Plain(bothEnds(im.fromCall(thread)))
 }

@@ -55,6 +55,8 @@ func (c *Controller) stackOf(thread *ptrace.Thread) []Frame {
 	im, stop := c.images[thread.Process], c.stop
 	if stop.thread != thread {
 		return bothEnds(im.walk(thread, 0, false))
+	} else if stop.Reason == Interrupted {
+		return bothEnds(im.fromCall(thread))
 	}
 	frames := bothEnds(im.walk(thread, stop.hidden, stop.Reason == Crashed))
 	if stop.shown.File != "" && len(frames) > 0 {

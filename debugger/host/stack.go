@@ -122,9 +122,13 @@ const signalFrame = "<signal handler called>"
 // walk gives a thread's frames up to main, less the innermost inlined calls that are hidden. The agent's frames
 // show as the OpenCL call that they serve, unless showAgent is set and the thread is in one.
 func (im *image) walk(thread *ptrace.Thread, hidden int, showAgent bool) iter.Seq[Frame] {
+	return im.walkFrom(im.innermost(thread), thread, hidden, showAgent)
+}
+
+func (im *image) walkFrom(first *activation, thread *ptrace.Thread, hidden int, showAgent bool) iter.Seq[Frame] {
 	return func(yield func(Frame) bool) {
 		level := 0
-		for a, depth := im.innermost(thread), 0; a != nil && depth < maxDepth; a, depth, hidden = a.caller(), depth+1, 0 {
+		for a, depth := first, 0; a != nil && depth < maxDepth; a, depth, hidden = a.caller(), depth+1, 0 {
 			if showAgent = showAgent && a.mapping.isAgent(); a.mapping.isAgent() && a.openCLFunction() == nil && !showAgent {
 				continue
 			}

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"os"
 	"slices"
 
@@ -73,8 +74,8 @@ func (c *Controller) advance(g *goal) *Stop {
 	for c.ending == nil {
 		if c.pausing {
 			return &Stop{Reason: Paused}
-		} else if c.interrupting {
-			return &Stop{Reason: Interrupted}
+		} else if c.interrupting != 0 {
+			return &Stop{Reason: Interrupted, thread: c.threadWith(c.interrupting)}
 		}
 		c.goOn()
 		event := c.tracer.Next()
@@ -178,9 +179,9 @@ func (c *Controller) likeliestThread(threads []*ptrace.Thread) *ptrace.Thread {
 // Pause makes the Resume in progress return.
 func (c *Controller) Pause() { c.pausing = c.moving }
 
-// Interrupt is like Pause, but the stop is for our own sake, and its reason says so. It also ends a Resume that has
-// yet to begin, unless Disregard comes first.
-func (c *Controller) Interrupt() { c.interrupting = true }
+// Interrupt is like Pause, but the stop is for the sake of a thread's OpenCL call, and its reason says so. It also ends
+// a Resume that has yet to begin, unless Disregard comes first.
+func (c *Controller) Interrupt(thread int) { c.interrupting = cmp.Or(thread, -1) }
 
 // Disregard takes back an Interrupt that has not had its effect.
-func (c *Controller) Disregard() { c.interrupting = false }
+func (c *Controller) Disregard() { c.interrupting = 0 }

@@ -77,7 +77,7 @@ func (c *cursor) enter(ctx context.Context, segment uint64, exact bool) (err err
 	exact = exact || !c.isolated
 	switch {
 	case c.done == spoilt || (exact && segment < c.done):
-		err = c.reset()
+		err = c.reset(!exact || segment == 0)
 	case c.step == nil && c.tick > 0 && c.isExact() && segment > c.segment:
 		err = c.commit()
 	default:
@@ -94,9 +94,12 @@ func (c *cursor) enter(ctx context.Context, segment uint64, exact bool) (err err
 	return c.restore(0)
 }
 
-func (c *cursor) reset() (err error) {
-	c.close()
-	if c.memory, err = c.File.NewMemory(c.written); err != nil {
+func (c *cursor) reset(sparse bool) (err error) {
+	newMemory := c.File.NewMemory
+	if c.close(); sparse {
+		newMemory = c.File.NewSparseMemory
+	}
+	if c.memory, err = newMemory(c.written); err != nil {
 		return err
 	}
 	c.done, c.printed = 0, nil

@@ -26,7 +26,7 @@ func (c Change) String() string {
 }
 
 // Edited replays the same capture with another build of the kernel, and compares the outputs with those of the
-// unedited one. Unless it fails, the new replay takes this one over, and stands at its first line.
+// unedited one. Unless it fails, the new replay takes this one over, with its work-item, and needs Restart.
 func (r *Replay) Edited(ctx context.Context, k *engine.Kernel, sources Sources) (edited *Replay, changes []Change, err error) {
 	if len(k.Parameters) != len(r.Kernel.Parameters) {
 		return nil, nil, errors.New("the edited kernel must keep its parameters, since the arguments are the captured ones")
@@ -49,6 +49,7 @@ func (r *Replay) Edited(ctx context.Context, k *engine.Kernel, sources Sources) 
 		r.original = nil
 		r.Close()
 	}
+	edited.item = r.item
 	return edited, changes, nil
 }
 

@@ -35,16 +35,30 @@ func (r *Replay) Begin(ctx context.Context, atOnce bool) (Stop, error) {
 	})
 }
 
-// Restart goes to the first stop, or if there is none to the first line.
+// Restart goes to the selected work-item's first stop. If it has none it goes to the dispatch's, and failing that to
+// the work-item's first line.
 func (r *Replay) Restart(ctx context.Context) (Stop, error) {
-	return r.move(ctx, func() (stop Stop, err error) {
-		if r.item, err = (item{}), r.enter(ctx, 0, false); err == nil {
-			stop, err = r.runOn(ctx, r.newSearch(r.breakpoints.enabled()))
+	return r.move(ctx, func() (Stop, error) {
+		own := r.segmentOf(r.item.group)
+		tries := [][2]uint64{{own, own + 1}, {0, r.segments()}}
+		if r.item == (item{}) {
+			tries = tries[1:]
 		}
-		if err == nil && stop.Reason == host.Ended {
-			return Stop{}, r.goTo(ctx, 0, 1, false)
+		for i, segments := range tries {
+			s := r.newSearch(r.breakpoints.enabled())
+			s.counting, s.alone = true, i+1 < len(tries)
+			if err := r.enter(ctx, segments[0], s.exact); err != nil {
+				return Stop{}, err
+			} else if err := s.forward(ctx, segments[1]); err != nil {
+				return Stop{}, err
+			} else if s.found != nil {
+				return s.land(ctx)
+			}
 		}
-		return stop, err
+		if err := r.enter(ctx, own, false); err != nil {
+			return Stop{}, err
+		}
+		return Stop{}, r.run(ctx, endOfSegment, watcher{line: r.isSelected})
 	})
 }
 
@@ -77,11 +91,13 @@ func (r *Replay) move(ctx context.Context, how func() (Stop, error)) (Stop, erro
 	r.atNaN, r.frame = r.toNaN, 0
 	switch {
 	case err == nil:
+		// Groups that wait for each other take turns.
+		if r.step != nil && r.step.Group(0) != r.item.group {
+			r.selectActive()
+		}
 		return stop, nil
 	case ctx.Err() != nil && r.step != nil:
-		if !r.isSelected(r.step) {
-			r.item = item{r.step.Group(r.step.Lanes()[0]), r.step.Lanes()[0]}
-		}
+		r.selectActive()
 		return Stop{Reason: host.Paused}, nil
 	case ctx.Err() != nil:
 		// What was cut short may never end, so the way back may be barred too.
@@ -92,6 +108,12 @@ func (r *Replay) move(ctx context.Context, how func() (Stop, error)) (Stop, erro
 	}
 	r.item, r.frame = selected, frame
 	return stop, errors.Join(err, r.goTo(r.life, segment, tick, false))
+}
+
+func (r *Replay) selectActive() {
+	if first := r.step.Lanes()[0]; !r.isSelected(r.step) {
+		r.item = item{r.step.Group(first), first}
+	}
 }
 
 func (r *Replay) runOn(ctx context.Context, s *search) (Stop, error) {
@@ -138,8 +160,8 @@ func (r *Replay) find(ctx context.Context, s *search, backward bool, none error)
 func (r *Replay) Finish(ctx context.Context) (Stop, error) {
 	return r.move(ctx, func() (Stop, error) {
 		err := r.goTo(ctx, r.segments()-1, endOfSegment, false)
-		if err == nil && !r.isSelected(r.step) {
-			r.item = item{r.step.Group(r.step.Lanes()[0]), r.step.Lanes()[0]}
+		if err == nil {
+			r.selectActive()
 		}
 		return Stop{}, err
 	})

@@ -238,11 +238,12 @@ func (s *search) forward(ctx context.Context, end uint64) error {
 		}
 	}
 	for resuming := s.step != nil; segment < end && s.found == nil; segment, resuming, s.after = segment+1, false, 0 {
-		if segment%1024 == 0 && ctx.Err() != nil {
+		switch {
+		case segment%1024 == 0 && ctx.Err() != nil:
 			return ctx.Err()
-		} else if s.isHopeless(segment) {
+		case s.isHopeless(segment):
 			continue
-		} else if !resuming {
+		case !resuming:
 			if err := s.enter(ctx, segment, s.exact); err != nil {
 				return err
 			}

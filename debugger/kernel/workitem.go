@@ -134,11 +134,12 @@ func (r *Replay) samePlaceIn(ctx context.Context, group uint64) (stop Stop, err 
 	}
 	var passes, nearest uint64
 	err = r.run(ctx, endOfSegment, watcher{line: func(s *engine.Step) bool {
-		if s.Group(0) != group {
+		switch {
+		case s.Group(0) != group:
 			return !r.graph.Waits && s.Group(0) > group
-		} else if s.Value() == p.line {
+		case s.Value() == p.line:
 			passes, nearest = passes+1, r.tick
-		} else if nearest == 0 {
+		case nearest == 0:
 			nearest = r.tick
 		}
 		return passes == p.nth

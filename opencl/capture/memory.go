@@ -18,7 +18,12 @@ type Memory struct {
 }
 
 // NewMemory returns memory as the kernel found it. Only what the kernel may write is copied.
-func (f *File) NewMemory(written []bool) (*Memory, error) {
+func (f *File) NewMemory(written []bool) (*Memory, error) { return f.newMemory(written, false) }
+
+// NewSparseMemory is NewMemory for a run that will write little of it.
+func (f *File) NewSparseMemory(written []bool) (*Memory, error) { return f.newMemory(written, true) }
+
+func (f *File) newMemory(written []bool, sparse bool) (*Memory, error) {
 	m := &Memory{Bytes: make([][]byte, len(f.Allocations))}
 	for i, a := range f.Allocations {
 		switch {
@@ -27,7 +32,7 @@ func (f *File) NewMemory(written []bool) (*Memory, error) {
 		case a.Size < largeMemory:
 			m.Bytes[i] = append([]byte{}, a.Before...)
 		default:
-			mapped, err := f.copyOf(i)
+			mapped, err := f.copyOf(i, sparse)
 			if err != nil {
 				m.Free()
 				return nil, fmt.Errorf("there is no memory for a copy of %d bytes: %w", a.Size, err)
@@ -41,9 +46,9 @@ func (f *File) NewMemory(written []bool) (*Memory, error) {
 const writable = unix.PROT_READ | unix.PROT_WRITE
 
 // copyOf leaves the copying to page faults where few pages will be written. Those cost five times as much for each byte.
-func (f *File) copyOf(index int) ([]byte, error) {
+func (f *File) copyOf(index int, sparse bool) ([]byte, error) {
 	a := f.Allocations[index]
-	if a.changedLittle() {
+	if sparse || a.changedLittle() {
 		if mapped, err := f.mapAgain(f.Sections[index].Before, a.Size); err == nil {
 			return mapped, nil
 		}

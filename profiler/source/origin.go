@@ -2,6 +2,7 @@ package source
 
 import (
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -40,7 +41,8 @@ type text struct {
 	starts    []int
 	numbering []numbering
 	whole     []piece
-	// functions holds the pieces for a function, by its first line.
+	// functions holds the pieces for a function, by its first line. headers are the lines on which one may begin.
+	headers   []int
 	functions map[int][]piece
 }
 
@@ -63,7 +65,7 @@ var lineDirective = regexp.MustCompile(`^[ \t]*#[ \t]*(?:line[ \t]+)?(\d+)(?:[ \
 func NewOrigins(texts []Text) *Origins {
 	o := &Origins{}
 	for _, given := range texts {
-		t := &text{Text: Text{given.Name, Normalize(given.Content)}, numbering: []numbering{{1, 1, given.Name}}, functions: map[int][]piece{}}
+		t := &text{Text: Text{given.Name, Normalize(given.Content)}, numbering: []numbering{{1, 1, filepath.Clean(given.Name)}}, functions: map[int][]piece{}}
 		offset := 0
 		for line := range strings.Lines(t.Content) {
 			t.starts, offset = append(t.starts, offset), offset+len(line)
@@ -72,7 +74,7 @@ func NewOrigins(texts []Text) *Origins {
 			} else if m := lineDirective.FindStringSubmatch(line); m != nil {
 				n := numbering{from: len(t.starts) + 1, name: t.numbering[len(t.numbering)-1].name}
 				if n.line, _ = strconv.Atoi(m[1]); m[2] != "" {
-					n.name = m[2]
+					n.name = filepath.Clean(m[2])
 				}
 				t.numbering = append(t.numbering, n)
 			}
@@ -98,6 +100,8 @@ func (o *Origins) Offer(file File) {
 			}
 			t.whole = append(t.whole, t.piece(file, offset, strings.Index(file.Text, trimmed), len(trimmed)))
 		}
+		// One file may hold another.
+		slices.SortStableFunc(t.whole, func(a, b piece) int { return b.length - a.length })
 	}
 }
 
@@ -124,7 +128,7 @@ func (o *Origins) find(m Mention) (index, line int) {
 	for i, t := range o.texts {
 		for j, n := range t.numbering {
 			own := n.from + m.Line - n.line
-			if n.name != m.Name || own < n.from || own > len(t.starts) || (j+1 < len(t.numbering) && own >= t.numbering[j+1].from) {
+			if n.name != filepath.Clean(m.Name) || own < n.from || own > len(t.starts) || (j+1 < len(t.numbering) && own >= t.numbering[j+1].from) {
 				continue
 			} else if index, line = i, own; m.Function != "" && t.hasOnLine(own+m.FunctionLine-m.Line, m.Function) {
 				return index, line
@@ -149,13 +153,36 @@ func (o *Origins) Locate(m Mention) (index, line int, places []Place) {
 		return places
 	}
 	places = placesIn(t.whole)
-	if first := line + m.FunctionLine - m.Line; m.Function != "" && t.hasOnLine(first, m.Function) {
+	first := line + m.FunctionLine - m.Line
+	if m.Function == "" || !t.hasOnLine(first, m.Function) {
+		first = t.functionAround(line)
+	}
+	if first > 0 {
 		places = append(places, placesIn(o.copiesOfFunction(t, first))...)
 	}
 	return index, line, places
 }
 
-var braceOrLiteral = regexp.MustCompile(`[{}]|'(?:\\.|[^'\\\n])'|` + commentOrString.String())
+// functionAround returns the line on which the parameters of the function that holds a line begin, or 0.
+func (t *text) functionAround(line int) int {
+	if t.headers == nil {
+		t.headers = []int{0}
+		depth := 0
+		for _, at := range bracketOrLiteral.FindAllStringIndex(t.Content, -1) {
+			token := t.Content[at[0]:at[1]]
+			if token == "(" && depth == 0 {
+				t.headers = append(t.headers, t.lineAt(at[0]))
+			}
+			depth = max(0, depth+nesting[token])
+		}
+	}
+	after, _ := slices.BinarySearch(t.headers, line+1)
+	return t.headers[after-1]
+}
+
+var nesting = map[string]int{"{": 1, "}": -1, "(": 1, ")": -1}
+
+var bracketOrLiteral = regexp.MustCompile(`[{}()]|'(?:\\.|[^'\\\n])'|` + commentOrString.String())
 
 func (o *Origins) copiesOfFunction(t *text, first int) []piece {
 	pieces, known := t.functions[first]
@@ -164,14 +191,14 @@ func (o *Origins) copiesOfFunction(t *text, first int) []piece {
 	}
 	rest := strings.TrimLeft(t.Content[t.starts[first-1]:], " \t")
 	length := 0
-	for depth, opened := 0, false; !opened || depth > 0; opened = opened || depth > 0 {
-		at := braceOrLiteral.FindStringIndex(rest[length:])
+	for depth, token := 0, ""; token != "}" || depth > 0; {
+		at := bracketOrLiteral.FindStringIndex(rest[length:])
 		if at == nil {
 			length = len(strings.TrimSpace(rest))
 			break
 		}
-		depth += map[string]int{"{": 1, "}": -1}[rest[length:][at[0]:at[1]]]
-		length += at[1]
+		token = rest[length:][at[0]:at[1]]
+		depth, length = depth+nesting[token], length+at[1]
 	}
 	// Kernel files often share a helper, and one that the program has whole is then the one that it was built from.
 	hasFile := slices.ContainsFunc(t.whole, func(p piece) bool { return first >= p.line && first <= p.lastLine })

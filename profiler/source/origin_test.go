@@ -28,6 +28,7 @@ func TestLinesAreFoundInTheUsersFiles(t *testing.T) {
 		"renamed":                 {"# 20 \"x.cl\"\n" + whole.Text, []File{whole}, Mention{"x.cl", 25, "k", 24}, "7 [{/k.cl 6}]"},
 		"a helper of two files":   {whole.Text, []File{other, whole}, Mention{"p", 3, "half_of", 2}, "3 [{/k.cl 3}]"},
 		"in a string":             {helper + mainKernel + "int more;\n", []File{script}, Mention{"p", 5, "k", 4}, "5 [{/run.py 3}]"},
+		"in an unknown function":  {helper + mainKernel + "int more;\n", []File{script}, Mention{Name: "p", Line: 5}, "5 [{/run.py 3}]"},
 		"changed since":           {helper + strings.Replace(mainKernel, "a[1]", "a[2]", 1), []File{whole}, Mention{"p", 5, "k", 4}, "5 []"},
 		"beside what has changed": {helper + strings.Replace(mainKernel, "a[1]", "a[2]", 1), []File{whole}, Mention{"p", 2, "half_of", 1}, "2 [{/k.cl 3}]"},
 	} {

@@ -53,6 +53,17 @@ func countCells(c session.Counts) []Cell {
 	}
 }
 
+// CountsText gives the figures of one line in a few words.
+func CountsText(c session.Counts) string {
+	parts := []string{plural(int64(c.Executions), "execution", "executions")}
+	for i, cell := range countCells(c) {
+		if cell != absent {
+			parts = append(parts, countColumns[i].Heading()+": "+cell.Text)
+		}
+	}
+	return strings.Join(parts, "; ")
+}
+
 // DispatchCosts returns the line profile's table of dispatches, in its order.
 func DispatchCosts(p *session.LineProfile) Table {
 	t := Table{Title: "Cost of each dispatch", Columns: slices.Concat([]Column{{"Dispatch", "no."}, {Name: "Kernel"}, {"Work-items", "count"}}, countColumns,
@@ -108,8 +119,8 @@ func LineCosts(dir session.Dir, k session.KernelProfile) Table {
 	return t
 }
 
-// withoutEmptyColumns narrows a table to what it has to show.
-func withoutEmptyColumns(t Table) Table {
+// WithoutEmptyColumns narrows a table to what it has to show.
+func WithoutEmptyColumns(t Table) Table {
 	narrow := Table{Title: t.Title, Rows: make([]Row, len(t.Rows))}
 	for i, column := range t.Columns {
 		if slices.ContainsFunc(t.Rows, func(row Row) bool { return row.Cells[i] != absent }) {
@@ -148,7 +159,7 @@ func LineProfileText(dir session.Dir, whole bool) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "\nLine profile\n%s.\n", LineProfileLabel(p))
 	for _, t := range tables {
-		t = withoutEmptyColumns(t)
+		t = WithoutEmptyColumns(t)
 		fmt.Fprintf(&out, "\n%s\n%s", t.Title, t.Text(len(t.Rows)))
 	}
 	if shortened {

@@ -103,7 +103,10 @@ func (v *View) Scrolled(e *fyne.ScrollEvent) {
 
 // TappedSecondary implements fyne.SecondaryTappable.
 func (v *View) TappedSecondary(e *fyne.PointEvent) {
-	if row := v.rowAt(e.Position.Y); row < min(v.cursor, v.anchor) || row > max(v.cursor, v.anchor) {
+	row := v.rowAt(e.Position.Y)
+	if v.OnAimed != nil && row >= 0 && row < v.length {
+		v.OnAimed(row, v.columnAt(e.Position.X))
+	} else if row < min(v.cursor, v.anchor) || row > max(v.cursor, v.anchor) {
 		v.moveCursor(row, false)
 	}
 	menu := fyne.NewMenu("", fyne.NewMenuItem("Copy", v.copySelection), fyne.NewMenuItem("Copy all", v.CopyAll))
@@ -132,6 +135,8 @@ func (v *View) TypedKey(e *fyne.KeyEvent) {
 	switch row, moves := rows[e.Name]; {
 	case moves:
 		v.moveCursor(row, look.Held(fyne.KeyModifierShift))
+	case v.OnAcross != nil && (e.Name == fyne.KeyLeft || e.Name == fyne.KeyRight):
+		v.OnAcross(map[fyne.KeyName]int{fyne.KeyLeft: -1, fyne.KeyRight: 1}[e.Name])
 	case e.Name == fyne.KeyLeft:
 		v.scrollAcross(v.left - acrossStep)
 	case e.Name == fyne.KeyRight:

@@ -104,6 +104,9 @@ func (r *renderer) spans(spans []Span, y float32) {
 		if from >= to {
 			continue
 		}
+		if span.Fill != nil {
+			r.rectangle(look.Panel, margin+float32(span.Column+from-v.left)*charWidth(), y+1, cmp.Or(span.Bar, float32(to-from))*charWidth(), rowHeight-2).FillColor = span.Fill
+		}
 		// A heading may have more characters than its room, or fewer, so it loses only what cannot fit.
 		if keep := min(len(characters), to-from); span.Room == 0 {
 			if characters = characters[from:to]; to < room {

@@ -4,6 +4,7 @@
 package lines
 
 import (
+	"image/color"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -30,6 +31,9 @@ type Span struct {
 	// A heading is bold and proportional. It lies in Room characters, if that is set, at their left or Right.
 	Heading, Right bool
 	Room           int
+	// Fill, if set, is a colour behind the text. With Bar set it covers only that many characters.
+	Fill color.Color
+	Bar  float32
 }
 
 // Row is one line.
@@ -59,11 +63,16 @@ type View struct {
 	OnHover func(row, column int)
 	// OnKey gets the keys that the view has no use for.
 	OnKey func(key fyne.KeyName, row int)
+	// OnAcross, if set, gets Left and Right as -1 and 1, and OnAimed the place of a right click, in place of their usual effects.
+	OnAcross func(by int)
+	OnAimed  func(row, column int)
 	// Menu gives more entries for a row's context menu.
 	Menu func(row int) []*fyne.MenuItem
 	// OnColumns is called when the number of characters that fit has changed.
 	OnColumns func(columns int)
 	Striped   bool
+	// Context is how many rows Select keeps in sight on each side.
+	Context int
 	// Empty is shown when there are no rows.
 	Empty string
 
@@ -133,6 +142,15 @@ func (v *View) scrollTo(top int) {
 	v.Refresh()
 }
 
+// InSight returns the first character column that is in sight, and how many are.
+func (v *View) InSight() (first, count int) { return v.left, v.columns }
+
+// ShowColumns scrolls sideways until some character columns are in sight, beyond a margin at the left.
+func (v *View) ShowColumns(first, count, margin int) {
+	v.left = max(0, min(max(v.left, first+count-v.columns), first-margin))
+	v.Refresh()
+}
+
 // AtEnd reports whether the last row is in sight.
 func (v *View) AtEnd() bool { return v.top >= v.lastTop() }
 
@@ -151,7 +169,7 @@ func (v *View) Selected() int { return v.cursor }
 // Select selects a row, or none for -1, and brings it into sight. It does not call OnSelected.
 func (v *View) Select(row int) {
 	v.cursor, v.anchor = row, row
-	if row >= 0 && (row < v.top || row >= v.top+v.page()) {
+	if margin := min(v.Context, v.page()/4); row >= 0 && (row < v.top+margin || row >= v.top+v.page()-margin) {
 		v.scrollTo(row - v.page()/3)
 	} else {
 		v.Refresh()

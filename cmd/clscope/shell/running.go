@@ -36,12 +36,13 @@ func splitArguments(text string) ([]string, error) {
 }
 
 func (s *Shell) run(argument string) (err error) {
-	if s.Capture != "" {
+	switch {
+	case s.Capture != "":
 		s.Close()
-		return s.show(s.debugger.OpenCapture(s.Capture, s.Target))
-	} else if s.Target.Executable == "" {
+		return s.show(s.debugger.OpenCapture(s.Capture, s.Target, nil))
+	case s.Target.Executable == "":
 		return errors.New("there is no program to run; use continue for the process that was attached to")
-	} else if argument != "" {
+	case argument != "":
 		if s.Target.Arguments, err = splitArguments(argument); err != nil {
 			return err
 		}
