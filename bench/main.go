@@ -32,7 +32,7 @@ func main() {
 	for _, part := range []struct {
 		name string
 		run  func()
-	}{{"storm", b.storm}, {"threads", b.threads}, {"reading", b.reading}, {"programs", b.programs}, {"debugger", b.debugger}, {"kernel-debugger", b.kernelDebugger}, {"replay", b.replay}, {"checks", b.checks}} {
+	}{{"storm", b.storm}, {"threads", b.threads}, {"reading", b.reading}, {"analysis", b.analysis}, {"programs", b.programs}, {"debugger", b.debugger}, {"kernel-debugger", b.kernelDebugger}, {"replay", b.replay}, {"checks", b.checks}} {
 		if len(os.Args) == 1 || slices.Contains(os.Args[1:], part.name) {
 			fmt.Printf("\n== %s\n", part.name)
 			part.run()
