@@ -15,6 +15,7 @@ endif
 
 SAMPLES := $(notdir $(patsubst %/,%,$(dir $(wildcard assets/samples/*/*.clscope))))
 SAMPLE_PROGRAMS := $(foreach name,$(SAMPLES),assets/samples/$(name)/build/$(name))
+EDITOR_CLIENT := tests/editor/node_modules/.package-lock.json
 EMBEDDED := $(AGENTS) $(SAMPLE_PROGRAMS)
 
 .PHONY: build cli run test lint bench conformance install embedded clean
@@ -45,7 +46,7 @@ test:
 	@$(MAKE) --no-print-directory build lint
 	$(GO) test -count=1 -p 1 ./...
 
-lint: embedded
+lint: embedded $(EDITOR_CLIENT)
 	$(GO) vet ./...
 	$(GO) run $(GOLANGCI_LINT) run
 	clang-tidy --quiet $(wildcard opencl/agent/c/*.c) -- -fno-caret-diagnostics $(AGENT_FLAGS)
@@ -53,6 +54,11 @@ lint: embedded
 	shellcheck scripts/setup .ci/run
 	pyflakes3 testdata/*.py bench/*/*.py
 	mypy --cache-dir=build/mypy --strict --ignore-missing-imports testdata/*.py bench/*/*.py
+	npm --prefix tests/editor run --silent lint
+	luacheck --quiet --no-max-line-length --globals vim -- editors/neovim
+
+$(EDITOR_CLIENT): tests/editor/package-lock.json
+	npm --prefix tests/editor ci --no-audit --no-fund --ignore-scripts
 
 bench: build
 	@scripts/setup device window test bench

@@ -23,6 +23,8 @@ type Variable struct {
 	IsArgument       bool
 	// Children is how many members or elements it opens into.
 	Children int64
+	// IsIndexed is set where those are elements.
+	IsIndexed bool
 
 	value  expr.Value
 	replay *kernel.Replay
@@ -70,7 +72,18 @@ func (d *Debugger) inFocus(use func(focus) error) error {
 }
 
 func (f focus) variable(format expr.Format, name string, value expr.Value) Variable {
-	return Variable{Name: name, Type: value.Type.Name, Text: format.Text(value), Children: value.ChildCount(), value: value, replay: f.replay}
+	return Variable{Name: name, Type: value.Type.Name, Text: format.Text(value), Children: value.ChildCount(), IsIndexed: value.HasElements(), value: value, replay: f.replay}
+}
+
+// Reformat writes a variable of the selected frame in another radix.
+func (d *Debugger) Reformat(v Variable, radix byte) (Variable, error) {
+	err := d.inFocus(func(f focus) error {
+		if v.value.Type != nil && f.replay == v.replay {
+			v.Text = f.format(radix).Text(v.value)
+		}
+		return nil
+	})
+	return v, err
 }
 
 // Variables returns the selected frame's arguments and locals, from the innermost block outwards.

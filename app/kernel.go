@@ -37,6 +37,15 @@ func (d *Debugger) OpenCapture(path string, target Target, fault *session.Findin
 	return d.arrive(v)
 }
 
+// CheckCapture returns why a file cannot be opened as a capture.
+func CheckCapture(path string) error {
+	file, err := openCapture(path)
+	if err == nil {
+		file.Close()
+	}
+	return err
+}
+
 func (d *Debugger) openCapture(path string, target Target, fault *session.Finding) (*visit, error) {
 	if d.IsActive() {
 		return nil, errAlreadyDebugging

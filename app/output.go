@@ -5,6 +5,7 @@ import (
 	"os"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"clscope/session"
 )
@@ -42,19 +43,34 @@ func OpenOutput(dir session.Dir) (*Output, error) {
 // Close closes the file.
 func (o *Output) Close() { _ = o.file.Close() }
 
-// Poll reads what is new, and reports whether there was any.
-func (o *Output) Poll() bool {
+// Next returns what is new, or its end if that is too much. A character that is half written comes with the next.
+func (o *Output) Next() (data []byte, skipped bool) {
 	info, err := o.file.Stat()
 	if err != nil || info.Size() <= o.offset {
-		return false
+		return nil, false
 	}
-	if info.Size()-o.offset > maxOutputStep {
-		o.offset, o.lines, o.partial, o.Skipped = info.Size()-maxOutputStep, nil, nil, true
+	if skipped = info.Size()-o.offset > maxOutputStep; skipped {
+		o.offset = info.Size() - maxOutputStep
 	}
-	data := make([]byte, info.Size()-o.offset)
-	n, _ := o.file.ReadAt(data, o.offset) // the rest comes with the next poll
+	data = make([]byte, info.Size()-o.offset)
+	n, _ := o.file.ReadAt(data, o.offset) // the rest comes with the next
+	for last := n - 1; last >= max(0, n-utf8.UTFMax); last-- {
+		if !utf8.FullRune(data[last:n]) {
+			n = last
+			break
+		}
+	}
 	o.offset += int64(n)
-	for piece := range bytes.Lines(data[:n]) {
+	return data[:n], skipped
+}
+
+// Poll adds what is new to the lines, and reports whether there was any.
+func (o *Output) Poll() bool {
+	data, skipped := o.Next()
+	if skipped {
+		o.lines, o.partial, o.Skipped = nil, nil, true
+	}
+	for piece := range bytes.Lines(data) {
 		o.partial = append(o.partial, piece...)
 		// A progress bar draws over its line after a carriage return.
 		o.partial = o.partial[bytes.LastIndexByte(bytes.TrimRight(o.partial, "\r\n"), '\r')+1:]
@@ -65,7 +81,7 @@ func (o *Output) Poll() bool {
 	if extra := len(o.lines) - maxOutputLines; extra > 0 {
 		o.lines, o.Skipped = o.lines[extra:], true
 	}
-	return n > 0
+	return len(data) > 0
 }
 
 func plainLine(line []byte) string {

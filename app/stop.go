@@ -35,6 +35,20 @@ type Stop struct {
 	Verdict  *Verdict
 }
 
+// Remarks returns what a console says of the stop, after its place.
+func (s Stop) Remarks() []string {
+	lines := slices.Clone(s.Notes)
+	if s.Entered != "" && s.Verdict == nil {
+		lines = append(lines, s.Entered+" `info dispatch` waits for the verdict against the device.")
+	} else if s.Verdict != nil {
+		lines = append(lines, strings.TrimSpace(s.Entered+" Verdict against the device: "+s.Verdict.String()+"."))
+	}
+	if s.FailedBuild != nil {
+		lines = append(lines, s.FailedBuild.Builds)
+	}
+	return lines
+}
+
 func headline(reason host.Reason, breakpoints []int, watched bool) string {
 	numbers := english.WordSeries(strings.Fields(strings.Trim(fmt.Sprint(breakpoints), "[]")), "and")
 	switch {

@@ -32,8 +32,13 @@ func CommandTarget(command []string) (Target, error) {
 	if err != nil {
 		return Target{}, fail(ExitOwnFailure, "Change to a folder that exists.", "The current folder cannot be found: %v.", reason(err))
 	}
+	return TargetIn(base, command), nil
+}
+
+// TargetIn returns the program of a command line that is given in a folder.
+func TargetIn(base string, command []string) Target {
 	settings := project.Settings{Executable: command[0], Arguments: command[1:]}
-	return Target{Settings: settings, Base: base, SessionsDir: filepath.Join(base, filepath.Base(command[0])+".sessions")}, nil
+	return Target{Settings: settings, Base: base, SessionsDir: filepath.Join(base, filepath.Base(command[0])+".sessions")}
 }
 
 func (t Target) resolve(path string) string { return project.Resolve(t.Base, path) }

@@ -73,11 +73,16 @@ func debugCommand(a *app.App) *cobra.Command {
 	return command
 }
 
+// endingSignals are those that a debugger catches. With SIGPIPE among them, a reader that goes away cannot kill us
+// while the program has traps in it.
+func endingSignals() []os.Signal {
+	return slices.DeleteFunc([]os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE}, signal.Ignored)
+}
+
 func debug(options shell.Options, f debugFlags) error {
 	s := shell.New(options)
 	signals := make(chan os.Signal, 1)
-	// With SIGPIPE caught, a reader that goes away cannot kill us while the program has traps in it.
-	signal.Notify(signals, slices.DeleteFunc([]os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE}, signal.Ignored)...)
+	signal.Notify(signals, endingSignals()...)
 	go func() {
 		for received := range signals {
 			if received == syscall.SIGINT {

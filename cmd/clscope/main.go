@@ -29,7 +29,7 @@ func main() {
 		SilenceErrors: true,
 	}
 	root.SetFlagErrorFunc(usageError)
-	root.AddCommand(profileCommand(a), debugCommand(a), checkCommand(a), linesCommand(a), crashCommand(), reportCommand(a), devicesCommand(a), pauseCommand(a, true), pauseCommand(a, false), sampleCommand(a))
+	root.AddCommand(profileCommand(a), debugCommand(a), dapCommand(a), checkCommand(a), linesCommand(a), crashCommand(), reportCommand(a), devicesCommand(a), pauseCommand(a, true), pauseCommand(a, false), sampleCommand(a))
 	root.AddCommand(compareCommand(a), exportCommand(a), importCommand(a), analyzeCommand(a), occupancyCommand(a), codeXLCommand(a))
 	if a.OwnCrash != nil {
 		say("%s", a.OwnCrash)

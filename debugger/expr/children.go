@@ -28,6 +28,12 @@ func (v Value) ChildCount() int64 {
 	return 0
 }
 
+// HasElements reports whether the parts that ChildCount counts are elements.
+func (v Value) HasElements() bool {
+	v = v.opened()
+	return v.Err == nil && (v.Type.Kind == Array || v.Type.Kind == Vector)
+}
+
 // Child returns one of the parts that ChildCount counts. An anonymous member has no name.
 func (v Value) Child(i int64) (name string, child Value) {
 	switch v = v.opened(); {

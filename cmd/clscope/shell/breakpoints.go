@@ -78,7 +78,7 @@ func (s *Shell) add(b app.Breakpoint, err error) error {
 	}
 	for _, added := range s.debugger.Breakpoints() {
 		if added.ID == b.ID {
-			answer("%s", describeBreakpoint(added))
+			s.answer("%s", describeBreakpoint(added))
 		}
 	}
 	return nil
@@ -98,10 +98,10 @@ func describeBreakpoint(b app.Breakpoint) string {
 func (s *Shell) listBreakpoints(string) error {
 	breakpoints := s.debugger.Breakpoints()
 	if len(breakpoints) == 0 {
-		answer("No breakpoints.")
+		s.answer("No breakpoints.")
 	}
 	for _, b := range breakpoints {
-		answer("%s", describeBreakpoint(b))
+		s.answer("%s", describeBreakpoint(b))
 	}
 	return nil
 }
@@ -169,6 +169,6 @@ func (s *Shell) save(string) error {
 	} else if err := s.App.SaveBreakpoints(p, s.debugger.Breakpoints(), p.Watches); err != nil {
 		return err
 	}
-	answer("Saved in %s", p.Path)
+	s.answer("Saved in %s", p.Path)
 	return nil
 }

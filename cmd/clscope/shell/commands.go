@@ -89,10 +89,12 @@ func (s *Shell) info(argument string) error {
 
 func (s *Shell) help(string) error {
 	for _, c := range commands {
-		answer("%-46s %s", c.name+" "+c.arguments, c.help)
+		if s.stopped == nil || IsConsoleCommand(c.name) {
+			s.answer("%-46s %s", c.name+" "+c.arguments, c.help)
+		}
 	}
 	for _, c := range infoCommands {
-		answer("%-46s %s", "info "+c.name+" "+c.arguments, c.help)
+		s.answer("%-46s %s", "info "+c.name+" "+c.arguments, c.help)
 	}
 	return nil
 }

@@ -42,7 +42,7 @@ func (s *Shell) examine(argument string) error {
 		for cell := range slices.Chunk(row, size) {
 			line += "\t" + app.MemoryCell(cell, format)
 		}
-		answer("%s", line)
+		s.answer("%s", line)
 		address += uint64(len(row))
 	}
 	return err
@@ -52,7 +52,7 @@ func (s *Shell) examineStrings(expression string, count int) error {
 	address, data, err := s.debugger.Memory(expression, min(count*maxString, app.MaxMemory))
 	for ; count > 0 && len(data) > 0; count-- {
 		text, _, ended := bytes.Cut(data[:min(len(data), maxString)], []byte{0})
-		answer("%#x:\t%s", address, strconv.Quote(string(text)))
+		s.answer("%#x:\t%s", address, strconv.Quote(string(text)))
 		used := len(text)
 		if ended {
 			used++

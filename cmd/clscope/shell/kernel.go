@@ -54,14 +54,14 @@ func (s *Shell) lanes(argument string) error {
 			row = kernel.ID(l.ID(i), l.Dimensions) + ":"
 		}
 		if row += "\t" + text; (x+1)%lanesPerRow == 0 || x+1 == l.Size[0] {
-			answer("%s", row)
+			s.answer("%s", row)
 		}
 	}
 	if inactive > 0 {
-		answer("Those in brackets are not at this line.")
+		s.answer("Those in brackets are not at this line.")
 	}
 	if l.Problem != nil {
-		answer("Some have no value: %v.", l.Problem)
+		s.answer("Some have no value: %v.", l.Problem)
 	}
 	return nil
 }
@@ -69,7 +69,7 @@ func (s *Shell) lanes(argument string) error {
 func (s *Shell) rerun(string) error {
 	stop, changes, err := s.debugger.Rerun(nil)
 	for _, change := range changes {
-		answer("%s", change)
+		s.answer("%s", change)
 	}
 	return s.show(stop, err)
 }
@@ -78,9 +78,9 @@ func (s *Shell) describeDispatch(string) error {
 	d, err := s.debugger.Dispatch(verdictTime)
 	if err == nil {
 		r := d.WorkItem.Range
-		answer("A replay of dispatch %d of %s, on %s", d.Nth, d.Kernel, d.Device)
-		answer("Global size %s, local size %s, offset %s", kernel.ID(r.Global, r.Dimensions), kernel.ID(r.Local, r.Dimensions), kernel.ID(r.Offset, r.Dimensions))
-		answer("Verdict against the device: %s.", d.Verdict)
+		s.answer("A replay of dispatch %d of %s, on %s", d.Nth, d.Kernel, d.Device)
+		s.answer("Global size %s, local size %s, offset %s", kernel.ID(r.Global, r.Dimensions), kernel.ID(r.Local, r.Dimensions), kernel.ID(r.Offset, r.Dimensions))
+		s.answer("Verdict against the device: %s.", d.Verdict)
 	}
 	return err
 }
@@ -88,10 +88,10 @@ func (s *Shell) describeDispatch(string) error {
 func (s *Shell) kernelOutput(string) error {
 	text, err := s.debugger.KernelOutput()
 	for line := range strings.Lines(string(text)) {
-		answer("%s", strings.TrimSuffix(line, "\n"))
+		s.answer("%s", strings.TrimSuffix(line, "\n"))
 	}
 	if err == nil && len(text) == 0 {
-		answer("Nothing so far.")
+		s.answer("Nothing so far.")
 	}
 	return err
 }
@@ -99,7 +99,7 @@ func (s *Shell) kernelOutput(string) error {
 func (s *Shell) listBuffers(string) error {
 	all, err := s.debugger.Buffers()
 	for _, b := range all {
-		answer("%s: %s", b.Name, b.Description)
+		s.answer("%s: %s", b.Name, b.Description)
 	}
 	return err
 }
@@ -126,7 +126,7 @@ func (s *Shell) dump(argument string) error {
 		err = s.export(b, version, layout, path)
 	}
 	if err == nil {
-		answer("Wrote %s", path)
+		s.answer("Wrote %s", path)
 	}
 	return err
 }

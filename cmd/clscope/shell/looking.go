@@ -39,7 +39,7 @@ func (s *Shell) showLine(frame session.Frame) {
 	}
 	s.listed = symbols.Location{File: frame.File, Line: frame.Line - listLength/2}
 	if lines, _ := s.sourceLines(frame.File); frame.Line > 0 && frame.Line <= len(lines) { // list says why there is no source
-		answer("%d\t%s", frame.Line, lines[frame.Line-1])
+		s.answer("%d\t%s", frame.Line, lines[frame.Line-1])
 	}
 }
 
@@ -69,7 +69,7 @@ func (s *Shell) list(argument string) error {
 		err = fmt.Errorf("%s has only %d lines", s.listed.File, len(lines))
 	}
 	for s.listed.Line = first; s.listed.Line < first+length && s.listed.Line <= len(lines); s.listed.Line++ {
-		answer("%d\t%s", s.listed.Line, lines[s.listed.Line-1])
+		s.answer("%d\t%s", s.listed.Line, lines[s.listed.Line-1])
 	}
 	return err
 }
@@ -97,7 +97,7 @@ func (s *Shell) backtrace(argument string) error {
 	}
 	count, err := number(argument, len(frames))
 	for _, line := range summary.StackLines(frames[:min(count, len(frames))]) {
-		answer("%-3s %s", line.Name, line.Value)
+		s.answer("%-3s %s", line.Name, line.Value)
 	}
 	return err
 }
@@ -105,7 +105,7 @@ func (s *Shell) backtrace(argument string) error {
 func (s *Shell) showFrame(err error) error {
 	thread, _, stackErr := s.debugger.Stack()
 	if err = cmp.Or(err, stackErr); err == nil {
-		answer("#%-2d %s", thread.Frame.Level, thread.Frame)
+		s.answer("#%-2d %s", thread.Frame.Level, thread.Frame)
 		s.showLine(thread.Frame)
 	}
 	return err
@@ -149,7 +149,7 @@ func (s *Shell) thread(argument string) error {
 	}
 	thread, _, err := s.debugger.Stack()
 	if err == nil {
-		answer("%s", threadTitle(thread))
+		s.answer("%s", threadTitle(thread))
 	}
 	return s.showFrame(err)
 }
@@ -162,7 +162,7 @@ func (s *Shell) inEachThread(command string) error {
 	selected, _, _ := s.debugger.Stack() // Threads fails likewise
 	threads, err := s.debugger.Threads()
 	for _, thread := range threads {
-		answer("\n%s", threadTitle(thread))
+		s.answer("\n%s", threadTitle(thread))
 		if err = s.debugger.SelectThread(thread.Number); err == nil {
 			err = s.execute(command)
 		}
@@ -181,7 +181,7 @@ func (s *Shell) listThreads(string) error {
 		if thread.ID == selected.ID {
 			mark = "*"
 		}
-		answer("%s %s  %s", mark, threadTitle(thread), thread.Frame)
+		s.answer("%s %s  %s", mark, threadTitle(thread), thread.Frame)
 	}
 	return err
 }
@@ -191,10 +191,10 @@ func variables(arguments bool) func(*Shell, string) error {
 		all, err := s.debugger.Variables()
 		all = slices.DeleteFunc(all, func(v app.Variable) bool { return v.IsArgument != arguments })
 		for _, v := range all {
-			answer("%s = %s", v.Name, v.Text)
+			s.answer("%s = %s", v.Name, v.Text)
 		}
 		if err == nil && len(all) == 0 {
-			answer("None that the debug information tells of.")
+			s.answer("None that the debug information tells of.")
 		}
 		return err
 	}
@@ -215,7 +215,7 @@ func (s *Shell) print(argument string) error {
 	}
 	v, err := s.debugger.Evaluate(expression, (letters + "\x00")[0])
 	if err == nil {
-		answer("%s = %s", expression, v.Text)
+		s.answer("%s = %s", expression, v.Text)
 	}
 	return err
 }
@@ -223,7 +223,7 @@ func (s *Shell) print(argument string) error {
 func (s *Shell) whatis(expression string) error {
 	v, err := s.debugger.Evaluate(expression, 0)
 	if err == nil {
-		answer("type = %s", v.Type)
+		s.answer("type = %s", v.Type)
 	}
 	return err
 }
@@ -235,10 +235,10 @@ func (s *Shell) listCalls(argument string) error {
 	}
 	lines, err := s.debugger.LastCalls(count)
 	for _, line := range lines {
-		answer("%s", line)
+		s.answer("%s", line)
 	}
 	if err == nil && len(lines) == 0 {
-		answer("No calls so far.")
+		s.answer("No calls so far.")
 	}
 	return err
 }
@@ -259,22 +259,22 @@ func (s *Shell) listObjects(name string) error {
 	}
 	described, err := s.debugger.DescribeObjects(shown)
 	for i, details := range described {
-		answer("%s at %#x, created at %s", details.Title, shown[i].Handle, details.Creator.Text)
+		s.answer("%s at %#x, created at %s", details.Title, shown[i].Handle, details.Creator.Text)
 		for _, section := range details.Sections {
 			var fields []string
 			for _, field := range section.Fields {
 				fields = append(fields, field.Name+": "+field.Value)
 			}
-			answer("    %s", strings.TrimPrefix(section.Title+": ", "Object: ")+strings.Join(fields, "; "))
+			s.answer("    %s", strings.TrimPrefix(section.Title+": ", "Object: ")+strings.Join(fields, "; "))
 		}
 	}
 	for _, kind := range slices.Sorted(maps.Keys(perKind)) {
 		if perKind[kind] > objectsPerKind {
-			answer("%d more of the kind %s; name one to see it.", perKind[kind]-objectsPerKind, kind)
+			s.answer("%d more of the kind %s; name one to see it.", perKind[kind]-objectsPerKind, kind)
 		}
 	}
 	if len(shown) == 0 {
-		answer("No such objects.")
+		s.answer("No such objects.")
 	}
 	return err
 }

@@ -91,7 +91,7 @@ func (s *Shell) kill(string) error {
 		return nil
 	}
 	exit, err := s.debugger.Wait()
-	answer("The program %s.", exit)
+	s.answer("The program %s.", exit)
 	return err
 }
 
@@ -138,10 +138,14 @@ func until(backward bool) func(*Shell, string) error {
 }
 
 func (s *Shell) show(stop app.Stop, err error) error {
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
-	} else if stop.Reason == host.Ended {
-		answer("%s", stop.Headline)
+	case s.stopped != nil:
+		s.stopped(stop)
+		return nil
+	case stop.Reason == host.Ended:
+		s.answer("%s", stop.Headline)
 		for _, b := range s.debugger.Breakpoints() {
 			if b.Pending != "" {
 				s.Say("Breakpoint %d could not stop: %s.", b.ID, b.Pending)
@@ -156,18 +160,10 @@ func (s *Shell) show(stop app.Stop, err error) error {
 	} else if stop.Thread.Number != 1 {
 		place = fmt.Sprintf("thread %d, %s", stop.Thread.Number, place)
 	}
-	answer("%s", strings.TrimPrefix(stop.Headline+", "+place, ", "))
+	s.answer("%s", strings.TrimPrefix(stop.Headline+", "+place, ", "))
 	s.showLine(stop.Thread.Frame)
-	for _, note := range stop.Notes {
-		answer("%s", note)
-	}
-	if stop.Entered != "" && stop.Verdict == nil {
-		answer("%s `info dispatch` waits for the verdict against the device.", stop.Entered)
-	} else if stop.Verdict != nil {
-		answer("%s", strings.TrimSpace(stop.Entered+" Verdict against the device: "+stop.Verdict.String()+"."))
-	}
-	if stop.FailedBuild != nil {
-		answer("%s", stop.FailedBuild.Builds)
+	for _, remark := range stop.Remarks() {
+		s.answer("%s", remark)
 	}
 	return nil
 }

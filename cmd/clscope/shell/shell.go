@@ -38,6 +38,9 @@ type Options struct {
 type Shell struct {
 	Options
 	debugger *app.Debugger
+	out      io.Writer
+	// stopped, which an editor's console sets, takes the stops that would be shown.
+	stopped func(app.Stop)
 	// listed is the file that list shows, and the line at which it goes on.
 	listed  symbols.Location
 	history []string
@@ -51,7 +54,7 @@ var errQuit = errors.New("quit")
 
 // New returns a shell.
 func New(options Options) *Shell {
-	s := &Shell{Options: options, debugger: options.App.NewDebugger()}
+	s := &Shell{Options: options, debugger: options.App.NewDebugger(), out: os.Stdout}
 	s.debugger.RefuseBinaries.Store(options.RefuseBinaries)
 	return s
 }
@@ -167,9 +170,8 @@ func (s *Shell) execute(line string) error {
 
 // find takes a command's name, its short form, or a start that no other has.
 func find(table []command, line string) (c command, argument string, err error) {
-	line = strings.TrimSpace(line)
-	end := strings.IndexAny(line+" ", " \t/(*")
-	word, argument := line[:end], strings.TrimSpace(line[end:])
+	word := firstWord(line)
+	argument = strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(line), word))
 	if i := slices.IndexFunc(table, func(c command) bool { return c.name == word || slices.Contains(strings.Fields(c.short), word) }); i >= 0 {
 		return table[i], argument, nil
 	}
@@ -188,4 +190,6 @@ func find(table []command, line string) (c command, argument string, err error) 
 }
 
 // answer writes a line of a command's answer. What comes from the program cannot command the terminal.
-func answer(format string, args ...any) { fmt.Println(summary.Printable(fmt.Sprintf(format, args...))) }
+func (s *Shell) answer(format string, args ...any) {
+	_, _ = fmt.Fprintln(s.out, summary.Printable(fmt.Sprintf(format, args...))) // a reader that is gone ends us
+}
