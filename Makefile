@@ -18,7 +18,7 @@ SAMPLE_PROGRAMS := $(foreach name,$(SAMPLES),assets/samples/$(name)/build/$(name
 EDITOR_CLIENT := tests/editor/node_modules/.package-lock.json
 EMBEDDED := $(AGENTS) $(SAMPLE_PROGRAMS)
 
-.PHONY: build cli run test lint bench conformance install embedded clean
+.PHONY: build cli run test lint bench conformance install install-cli dist embedded clean
 
 build: cli
 	@scripts/setup window
@@ -27,7 +27,7 @@ build: cli
 cli:
 	@scripts/setup build
 	@$(MAKE) --no-print-directory embedded
-	$(GO) build -o bin/clscope ./cmd/clscope
+	$(GO) build -tags netgo -ldflags "-extldflags '-no-pie $$(cat build/glibc64/flags)'" -o bin/clscope ./cmd/clscope
 
 run:
 	@scripts/setup build device $(if $(DISPLAY),window)
@@ -42,7 +42,7 @@ else
 endif
 
 test:
-	@scripts/setup build device window test
+	@scripts/setup build device window dist test
 	@$(MAKE) --no-print-directory build lint
 	$(GO) test -count=1 -p 1 ./...
 
@@ -50,8 +50,8 @@ lint: embedded $(EDITOR_CLIENT)
 	$(GO) vet ./...
 	$(GO) run $(GOLANGCI_LINT) run
 	clang-tidy --quiet $(wildcard opencl/agent/c/*.c) -- -fno-caret-diagnostics $(AGENT_FLAGS)
-	clang-tidy --quiet $(wildcard assets/samples/*/*.c testdata/*.c testdata/debug/*.c testdata/debug/*.cpp bench/*/*.c) -- -fno-caret-diagnostics -D_GNU_SOURCE -Iinclude -Iassets/samples $(WARNINGS)
-	shellcheck scripts/setup .ci/run
+	clang-tidy --quiet $(wildcard assets/samples/*/*.c testdata/*.c testdata/debug/*.c testdata/debug/*.cpp bench/*/*.c packaging/*.c) -- -fno-caret-diagnostics -D_GNU_SOURCE -Iinclude -Iassets/samples $(WARNINGS)
+	shellcheck scripts/setup packaging/old-glibc packaging/install packaging/dist .ci/run
 	pyflakes3 testdata/*.py bench/*/*.py
 	mypy --cache-dir=build/mypy --strict --ignore-missing-imports testdata/*.py bench/*/*.py
 	npm --prefix tests/editor run --silent lint
@@ -69,24 +69,36 @@ conformance: cli
 	$(GO) run ./conformance
 
 install: build
-	install -D -t '$(DESTDIR)$(PREFIX)/bin' bin/clscope bin/clscope-gui
-	install -D -m 644 -t '$(DESTDIR)$(PREFIX)/include' include/clscope_markers.h
+	packaging/install '$(DESTDIR)$(PREFIX)' cli window
 
-embedded: $(EMBEDDED)
+install-cli: cli
+	packaging/install '$(DESTDIR)$(PREFIX)' cli
+
+dist: build
+	@scripts/setup dist
+	packaging/dist dist
+
+embedded: $(EMBEDDED) build/glibc64/flags
 	@:
+
+# All but the window runs with glibc 2.28, since any build may be sent to a server.
+.PRECIOUS: build/glibc%/flags
+build/glibc%/flags: packaging/old-glibc packaging/newer-functions.c
+	packaging/old-glibc $(@D) $(CC) $(if $(filter 32,$*),-m32)
 
 build/agent/wrappers.c: $(wildcard opencl/api/*.go opencl/agent/*.go opencl/agent/wrapgen/*.go) opencl/capture/file.go opencl/stream/format.go session/session.go
 	@mkdir -p $(@D)
 	$(GO) run ./opencl/agent/wrapgen $(@D)
 
-opencl/agent/built/agent%.so: $(AGENT_SOURCES) $(wildcard opencl/agent/c/*.h)
-	$(CC) $(if $(filter 32,$*),-m32 -msse2) $(AGENT_FLAGS) -o $@ $(AGENT_SOURCES) $(AGENT_LINK)
+opencl/agent/built/agent%.so: $(AGENT_SOURCES) $(wildcard opencl/agent/c/*.h) build/glibc%/flags
+	$(CC) $(if $(filter 32,$*),-m32 -msse2) $(AGENT_FLAGS) -o $@ $(AGENT_SOURCES) @build/glibc$*/flags $(AGENT_LINK)
 
 .SECONDEXPANSION:
-$(SAMPLE_PROGRAMS): $$(wildcard $$(dir $$(@D))*.c) assets/samples/sample.h include/clscope_markers.h
+$(SAMPLE_PROGRAMS): $$(wildcard $$(dir $$(@D))*.c) assets/samples/sample.h include/clscope_markers.h build/glibc64/flags
 	@mkdir -p $(@D)
-	cd $(@D)/.. && $(CC) -g -O0 $(WARNINGS) -fdebug-prefix-map='$(CURDIR)/$(patsubst %/,%,$(dir $(@D)))'=. \
-		-I.. -I../../../include -o build/$(@F) $(@F).c -lOpenCL -lm -ldl
+	cd $(@D)/.. && $(CC) -c -g -O0 $(WARNINGS) -fdebug-prefix-map='$(CURDIR)/$(patsubst %/,%,$(dir $(@D)))'=. \
+		-I.. -I../../../include -o ../../../build/$(@F).o $(@F).c
+	$(CC) -o $@ build/$(@F).o @build/glibc64/flags -lOpenCL -lm -ldl
 
 clean:
-	rm -rf bin build opencl/agent/built/*.so assets/samples/*/build
+	rm -rf bin build dist opencl/agent/built/*.so assets/samples/*/build

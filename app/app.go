@@ -170,6 +170,8 @@ func (a *App) PlatformNames(ctx context.Context) (names []string) {
 	return names
 }
 
+const driverRemedy = "Install your GPU's OpenCL driver, or the package pocl-opencl-icd to run on the CPU."
+
 func (a *App) probe(ctx context.Context, options probe.Options) (probe.System, error) {
 	system := probe.Run(ctx, options)
 	if ctx.Err() != nil {
@@ -185,5 +187,5 @@ func (a *App) probe(ctx context.Context, options probe.Options) (probe.System, e
 	} else if len(system.Failures) == 0 {
 		causes = append(causes, fmt.Sprintf("No driver is listed in %s.", probe.VendorsPath(options.Environment)))
 	}
-	return system, fail(ExitOwnFailure, "Install your GPU's OpenCL driver, or the package pocl-opencl-icd to run on the CPU.", "%s", strings.Join(causes, " "))
+	return system, fail(ExitOwnFailure, driverRemedy, "%s", strings.Join(causes, " "))
 }

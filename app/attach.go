@@ -58,6 +58,11 @@ func (r *Run) checkDebuggable(program programFile) error {
 	return nil
 }
 
+const (
+	ptraceScopeFile   = "/proc/sys/kernel/yama/ptrace_scope"
+	ptraceScopeRemedy = "An administrator can allow it with: sysctl kernel.yama.ptrace_scope=0"
+)
+
 // explainForbidden finds out why a process, or with pid 0 one that we would start, cannot be traced.
 func explainForbidden(forbidden host.ForbiddenError, pid int) *Failure {
 	const cannot = "Cannot debug: ptrace is not permitted"
@@ -65,7 +70,7 @@ func explainForbidden(forbidden host.ForbiddenError, pid int) *Failure {
 	if pid != 0 {
 		status = fmt.Sprintf("/proc/%d/status", pid)
 	}
-	scope, tracer := findInFile("/proc/sys/kernel/yama/ptrace_scope", `(\d)`), findInFile(status, `TracerPid:\s*([1-9]\d*)`)
+	scope, tracer := findInFile(ptraceScopeFile, `(\d)`), findInFile(status, `TracerPid:\s*([1-9]\d*)`)
 	switch owner := findInFile(status, `\nUid:\s*\d+\s+(\d+)`); {
 	case errors.Is(forbidden, ptrace.ErrArchitecture):
 		return fail(ExitOwnFailure, "Profile works without it.", "Cannot debug on this machine: %v.", forbidden.Err)
@@ -77,7 +82,7 @@ func explainForbidden(forbidden host.ForbiddenError, pid int) *Failure {
 	case owner != fmt.Sprint(os.Geteuid()) && os.Geteuid() != 0:
 		return fail(ExitOwnFailure, "Run clscope as that user.", "%s, since process %d belongs to another user.", cannot, pid)
 	case scope > "1" || (scope == "1" && pid != 0):
-		return fail(ExitOwnFailure, "An administrator can allow it with: sysctl kernel.yama.ptrace_scope=0", "%s, since kernel.yama.ptrace_scope is %s.", cannot, scope)
+		return fail(ExitOwnFailure, ptraceScopeRemedy, "%s, since kernel.yama.ptrace_scope is %s.", cannot, scope)
 	}
 	return fail(ExitOwnFailure, "In a container, allow it with --cap-add=SYS_PTRACE. Profile works without it.", "%s here (%v), as in a sandbox.", cannot, forbidden.Err)
 }

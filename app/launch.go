@@ -136,11 +136,15 @@ func (r *Run) selectPlatform() error {
 	return fail(ExitOwnFailure, "Choose one of "+strings.Join(names, ", ")+", or none to let the program see all.", "The platform %q is not installed.", wanted)
 }
 
+func noPlaceForAgent(err error) *Failure {
+	return fail(ExitOwnFailure, "Set XDG_CACHE_HOME to a folder of your own that allows executables.", "Cannot put the agent where the program can load it: %v.", err)
+}
+
 // attach opens the socket, and sets the command up to load the agent. The run's clock starts here.
 func (r *Run) attach(command *exec.Cmd) (detach func(), err error) {
 	library, err := agent.Install(r.app.agentDirs...)
 	if err != nil {
-		return nil, fail(ExitOwnFailure, "Set XDG_CACHE_HOME to a folder of your own that allows executables.", "Cannot put the agent where the program can load it: %v.", err)
+		return nil, noPlaceForAgent(err)
 	}
 	channel, err := r.listen()
 	if err != nil {

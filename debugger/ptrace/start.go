@@ -27,6 +27,25 @@ func Available() error {
 	return nil
 }
 
+// Try reports why a command cannot be started under ptrace, and ends it before it has done anything.
+func Try(path string) error {
+	if err := Available(); err != nil {
+		return err
+	}
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	command := exec.Command(path)
+	command.SysProcAttr = &syscall.SysProcAttr{Ptrace: true}
+	if err := command.Start(); err != nil {
+		return errors.Unwrap(err)
+	}
+	_ = command.Process.Kill()
+	for waitFor(command.Process.Pid, 0).Stopped() {
+		continue
+	}
+	return command.Process.Release()
+}
+
 func request(kind, id int, address, data uintptr) error {
 	if _, _, errno := unix.RawSyscall6(unix.SYS_PTRACE, uintptr(kind), uintptr(id), address, data, 0, 0); errno != 0 {
 		return errno

@@ -19,7 +19,7 @@ const childArgument = "--probe-driver"
 
 // ServeIfChild does the work of a probe's child process and exits, if this process is one.
 func ServeIfChild() {
-	if len(os.Args) != 4 || !slices.Contains([]string{childArgument, languageArgument, buildArgument}, os.Args[1]) {
+	if len(os.Args) != 4 || !slices.Contains([]string{childArgument, languageArgument, buildArgument, loaderArgument}, os.Args[1]) {
 		return
 	}
 	runtime.LockOSThread()
@@ -32,6 +32,9 @@ func ServeIfChild() {
 	switch os.Args[1] {
 	case languageArgument:
 		_ = encoder.Encode(languageOf(os.Args[2], os.Args[3])) // the parent sees that nothing came
+		os.Exit(0)
+	case loaderArgument:
+		_ = encoder.Encode(describeLoader()) // the parent sees that nothing came
 		os.Exit(0)
 	case buildArgument:
 		if err := serveBuild(encoder); err != nil {
