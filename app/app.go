@@ -40,6 +40,8 @@ type App struct {
 	// OwnCrash tells of a crash of clscope itself since the last start, or is nil.
 	OwnCrash     *session.Notice
 	OwnCrashPath string
+	// HasWindow is set in the executable that a server could not run. The command line is then beside it.
+	HasWindow bool
 
 	environment          map[string]string
 	stateDir, samplesDir string

@@ -58,6 +58,9 @@ func (a *App) NewCheck(target Target, runOptions RunOptions, options CheckOption
 	if err := options.Validate(); err != nil {
 		return nil, err
 	}
+	if target.Host != "" {
+		return a.newCheckOnHost(target, runOptions, options)
+	}
 	compiler, err := a.findClang()
 	if err != nil {
 		return nil, err
@@ -87,6 +90,36 @@ func (a *App) NewCheck(target Target, runOptions RunOptions, options CheckOption
 	go c.saveNowAndThen()
 	r.afterReplays = c.conclude
 	return c, nil
+}
+
+// newCheckOnHost leaves the replays to the server, so it has no checker.
+func (a *App) newCheckOnHost(target Target, runOptions RunOptions, options CheckOptions) (*Check, error) {
+	target.Suppressions = nil // they are among the options
+	r, err := a.NewRun(target, runOptions)
+	if err != nil {
+		return nil, err
+	}
+	r.onHost.check = &options
+	return &Check{Run: r, cancel: func() { r.onHost.order(order{CancelReplays: true}) }}, nil
+}
+
+// Results returns what the replays have shown so far.
+func (c *Check) Results() session.Checks {
+	if c.IsRemote() {
+		results, _ := c.Dir().ReadChecks() // the session's notices tell of that
+		return results
+	}
+	return c.Checker.Results()
+}
+
+// Progress returns false between replays.
+func (c *Check) Progress() (check.Progress, bool) {
+	if !c.IsRemote() {
+		return c.Checker.Progress()
+	} else if progress := c.onHost.progress.Load(); progress != nil {
+		return *progress, true
+	}
+	return check.Progress{}, false
 }
 
 func (c *Check) tellOnce() func(session.Notice) {
@@ -161,7 +194,9 @@ func (a *App) LineProfileAt(path string) (session.Dir, error) {
 		return "", err
 	}
 	profile, err := dir.ReadLineProfile()
-	if err == nil && profile == nil {
+	if m, _ := dir.ReadManifest(); len(m.Ranks) > 0 {
+		err = fail(ExitOwnFailure, "Name the session of one, such as "+string(m.Ranks[0].Dir)+".", "Each rank of a job has a line profile of its own.")
+	} else if err == nil && profile == nil {
 		err = fail(ExitOwnFailure, "clscope check makes one of the dispatches that it replays, unless --checks leaves out lines.", "%s has no line profile.", dir)
 	}
 	return dir, err

@@ -88,6 +88,7 @@ func (d *Debugger) begin(target Target, options RunOptions, pid int) (*Run, erro
 	}
 	r := &debugRun{started: make(chan struct{}), finished: make(chan struct{})}
 	started := options.Started
+	options.local = true
 	options.Started = func() {
 		if close(r.started); started != nil {
 			started()

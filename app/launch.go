@@ -72,7 +72,10 @@ func (r *Run) command(dir, path string, arguments ...string) *exec.Cmd {
 	} else {
 		// A file, because a pipe of ours could raise SIGPIPE in the program. A session of its own keeps it
 		// from our terminal, and lets Stop reach all that it starts.
-		command.Stdout, command.Stderr = r.output, r.output
+		command.Stdout, command.Stderr = r.output, cmp.Or(r.errorOutput, r.output)
+		if r.input != nil {
+			command.Stdin = r.input
+		}
 		command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	}
 	return command

@@ -44,6 +44,8 @@ func RepeatDispatch(t *trace.Trace, e trace.Event) (Repeat, error) {
 	switch {
 	case !found || t.KernelOf(t.Command(id)) == nil || !filepath.IsAbs(m.Executable):
 		return Repeat{}, errors.New("this is not a dispatch of a program that can be run again")
+	case m.Remote != nil || m.Job != nil:
+		return Repeat{}, fail(ExitOwnFailure, "Run it with clscope check --dispatch N or --keep, and debug the capture that this keeps.", "The program ran on a server or as a parallel job, so it cannot be run again here.")
 	case len(m.Gaps) > 0 && t.Relative(m.Gaps[0].StartClock) < t.Command(id).Start:
 		return Repeat{}, fail(ExitOwnFailure, "Profile the whole run, or set a breakpoint on the kernel.", "Recording was off for a part of the run, so it is not known which of its kernel's dispatches this is.")
 	}

@@ -1,14 +1,17 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
 	"sync"
+	"syscall"
 	"time"
 
 	"go.uber.org/zap"
 
+	"clscope/app/project"
 	"clscope/debugger/host"
 	"clscope/opencl/agent"
 	"clscope/opencl/mirror"
@@ -26,6 +29,9 @@ type RunOptions struct {
 	Started func()
 	// Notify, if set, is called from any goroutine with what goes wrong while the program runs.
 	Notify func(session.Notice)
+
+	local  bool // whatever host the target names
+	served bool // for a clscope on another machine
 }
 
 // Run owns one launch of a program: its processes, output, session and socket.
@@ -37,14 +43,19 @@ type Run struct {
 	environment map[string]string // the program's, less the agent's part
 	writer      *session.Writer
 	output      *os.File
-	log         *zap.Logger
+	// input and errorOutput are only set on a server.
+	input, errorOutput *os.File
+	// onHost is set where this run only copies one on an SSH host.
+	onHost *hostRun
+	log    *zap.Logger
 	// stopping ends when the user stops the run.
 	stopping context.Context
 	stop     context.CancelFunc
 	// mirror follows the program's objects, and captures its dispatches where those are checked.
 	mirror *mirror.Mirror
 	// afterReplays, if set, completes the session of a program that has run.
-	afterReplays func()
+	afterReplays  func()
+	beforeDiscard func()
 
 	debugging bool
 	pid       int // the program's, once it has started
@@ -70,7 +81,16 @@ func (a *App) NewRun(target Target, options RunOptions) (*Run, error) {
 	if _, err := target.Recording.Check(); err != nil {
 		return nil, err
 	}
-	writer, err := createSession(target, options.Session)
+	if options.local {
+		target.Host = ""
+	} else if err := project.CheckHost(target.Host); err != nil {
+		return nil, err
+	}
+	job, rank := rankIn(a.environment)
+	if target.Host != "" || options.served {
+		job = nil
+	}
+	writer, err := createSession(target, options.Session, job, rank)
 	if err != nil {
 		return nil, err
 	}
@@ -79,10 +99,16 @@ func (a *App) NewRun(target Target, options RunOptions) (*Run, error) {
 	r.mirror = mirror.New(r.stopping, mirror.Options{CacheDir: a.cacheDir})
 	r.log = newLogger(a.Log.Core(), logCore(writer.Log)).With(zap.String("session", string(writer.Dir)))
 	r.manifest = describeTarget(target, r.environment)
+	if target.Host != "" {
+		const waitingOrders = 64
+		r.onHost, r.paused = &hostRun{orders: make(chan order, waitingOrders)}, target.Recording.Paused
+	} else if job != nil {
+		r.manifest.Job, r.manifest.Rank = job, &rank
+	}
 	r.manifest.Started, r.manifest.StartClock = time.Now(), trace.Now()
 	err = writer.WriteManifest(r.manifest)
 	if err == nil && !options.Console {
-		r.output, err = os.OpenFile(writer.Dir.Path(session.OutputFile), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+		r.output, err = openOutput(writer.Dir, session.OutputFile)
 	}
 	if err != nil {
 		writer.Discard()
@@ -91,13 +117,22 @@ func (a *App) NewRun(target Target, options RunOptions) (*Run, error) {
 	return r, nil
 }
 
-func createSession(target Target, path string) (writer *session.Writer, err error) {
-	if path == "" {
-		path = target.SessionsDir
-		writer, err = session.CreateIn(path, time.Now())
-	} else {
+func openOutput(dir session.Dir, name string) (*os.File, error) {
+	return os.OpenFile(dir.Path(name), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+}
+
+func createSession(target Target, path string, job *session.Job, rank int) (writer *session.Writer, err error) {
+	switch {
+	case job != nil && path == "":
+		writer, err = session.JoinIn(target.SessionsDir, *job, rank)
+	case job != nil:
+		writer, err = session.Join(path, *job, rank)
+	case path == "":
+		writer, err = session.CreateIn(target.SessionsDir, time.Now())
+	default:
 		writer, err = session.Create(path)
 	}
+	path = cmp.Or(path, target.SessionsDir)
 	if errors.Is(err, session.ErrExists) {
 		return nil, fail(ExitOwnFailure, "Choose another name for the session, or delete that one.", "%s exists already, and clscope overwrites nothing.", path)
 	} else if err != nil {
@@ -113,6 +148,9 @@ func unwritable(path string, err error) *Failure {
 // Dir returns the run's session. It is gone again if Execute returns an error.
 func (r *Run) Dir() session.Dir { return r.writer.Dir }
 
+// JobDir returns the session of the parallel job that the run is a rank of, or "".
+func (r *Run) JobDir() session.Dir { return r.writer.Job }
+
 // Execute runs the build command and then the program, and returns when that has ended.
 // An error means that the program never ran.
 func (r *Run) Execute() (session.Exit, error) {
@@ -120,9 +158,15 @@ func (r *Run) Execute() (session.Exit, error) {
 	if r.output != nil {
 		defer r.output.Close()
 	}
+	if r.IsRemote() {
+		return r.executeOnHost()
+	}
 	exit, err := r.launch()
 	r.mirror.Finish()
 	if err != nil {
+		if r.beforeDiscard != nil {
+			r.beforeDiscard()
+		}
 		r.writer.Discard()
 		return exit, err
 	}
@@ -183,7 +227,11 @@ func (r *Run) Paused() bool {
 func (r *Run) SetPaused(paused bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.channel == nil || r.paused == paused {
+	if r.IsRemote() {
+		r.paused = paused
+		r.onHost.order(order{Pause: paused, Resume: !paused})
+		return
+	} else if r.channel == nil || r.paused == paused {
 		return
 	}
 	r.setPaused(paused)
@@ -226,7 +274,9 @@ func (r *Run) Stop() { r.stop() }
 func (r *Run) Signal(signal os.Signal) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.process == nil {
+	if number, ok := signal.(syscall.Signal); ok && r.IsRemote() && r.onHost.connected.Load() {
+		r.onHost.order(order{Signal: number})
+	} else if r.process == nil {
 		r.stop()
 	} else if err := r.process.Signal(signal); err != nil {
 		r.log.Info("cannot pass a signal on", zap.Error(err))

@@ -107,11 +107,13 @@ func (f Finding) String() string {
 func (w *Writer) WriteChecks(checks Checks) error { return w.writeJSON(w.Dir.Path(ChecksFile), checks) }
 
 // HasChecks reports whether the run was a check.
-func (d Dir) HasChecks() bool { return exists(d.Path(ChecksFile)) }
+func (d Dir) HasChecks() bool { return exists(d.Path(ChecksFile)) || d.inAnyRank(Dir.HasChecks) }
 
 // ReadChecks returns nothing for a run that checked nothing.
 func (d Dir) ReadChecks() (checks Checks, err error) {
-	err = d.readOptional(ChecksFile, &checks)
+	if err = d.readOptional(ChecksFile, &checks); err == nil {
+		err = d.addChecksOfRanks(&checks)
+	}
 	return checks, err
 }
 

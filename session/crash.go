@@ -117,10 +117,13 @@ func (f Frame) String() string {
 func (d Dir) crashPath(index int) string { return d.Path(fmt.Sprintf(CrashFile, index+1)) }
 
 // HasCrash reports whether a process of the run crashed.
-func (d Dir) HasCrash() bool { return exists(d.crashPath(0)) }
+func (d Dir) HasCrash() bool { return exists(d.crashPath(0)) || d.inAnyRank(Dir.HasCrash) }
 
 // Crashes returns the crash reports, in the order of the crashes. With an error come those before the damaged one.
 func (d Dir) Crashes() (crashes []Crash, err error) {
+	if !exists(d.crashPath(0)) {
+		return d.crashesOfRanks()
+	}
 	for index := range MaxCrashes {
 		var crash Crash
 		data, err := os.ReadFile(d.crashPath(index))

@@ -33,6 +33,12 @@ type Manifest struct {
 	OfCapture bool `json:"of_capture,omitempty"`
 	// Imported is set where the session was made from another profiler's file.
 	Imported *Imported `json:"imported,omitempty"`
+	// Remote is set where the program ran on a server.
+	Remote *Remote `json:"remote,omitempty"`
+	// Job is set for a parallel job, whose Ranks are read with it, and for each of those, which also has its Rank.
+	Job   *Job    `json:"job,omitempty"`
+	Rank  *int    `json:"rank,omitempty"`
+	Ranks []*Rank `json:"-"`
 
 	// The rest is absent if clscope did not see the program end.
 	EndClock int64    `json:"end_clock,omitempty"`
@@ -52,6 +58,18 @@ type Imported struct {
 	// Cut is set where the end of the run is missing.
 	Cut bool `json:"cut,omitempty"`
 }
+
+// Remote says where a session is copied from.
+type Remote struct {
+	Host string `json:"host"`
+	// Session is the original's path, until all of it has been copied and it is removed.
+	Session string `json:"session,omitempty"`
+	// Clock is the server's time up to which the copy is whole.
+	Clock int64 `json:"clock"`
+}
+
+// IsPartial reports whether more of the session is on a server.
+func (m *Manifest) IsPartial() bool { return m.Remote != nil && m.Remote.Session != "" }
 
 // Gap is a stretch of the run in which the user had recording off. An open one has no end.
 type Gap struct {
@@ -74,10 +92,14 @@ type Exit struct {
 	Stopped bool   `json:"stopped,omitempty"` // by the user
 	// Detached is set where the debugger let go of a program that it had attached to, which then has no code.
 	Detached bool `json:"detached,omitempty"`
+	// Disconnected is set where the connection to the program's server ended first. No session keeps such an exit.
+	Disconnected bool `json:"-"`
 }
 
 func (e Exit) String() string {
 	switch {
+	case e.Disconnected:
+		return "is out of reach on its server"
 	case e.Detached:
 		return "was left running"
 	case e.Stopped:
@@ -111,8 +133,16 @@ func (e VersionError) Error() string {
 	return fmt.Sprintf("%s has format version %d, which is newer than this clscope reads", e.Path, e.Version)
 }
 
-// ReadManifest reads the session's manifest.
+// ReadManifest reads the session's manifest. That of a job is put together from those of its ranks.
 func (d Dir) ReadManifest() (Manifest, error) {
+	m, err := d.readOwnManifest()
+	if err == nil && m.Job != nil && m.Rank == nil {
+		return d.jobManifest(*m.Job)
+	}
+	return m, err
+}
+
+func (d Dir) readOwnManifest() (Manifest, error) {
 	path := d.Path(ManifestFile)
 	data, err := os.ReadFile(path)
 	if err != nil {

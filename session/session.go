@@ -18,6 +18,8 @@ const (
 	ManifestFile = "session.json"
 	LogFile      = "clscope.log"
 	OutputFile   = "output.txt"
+	ErrorsFile   = "errors.txt"
+	ServerLog    = "server.log"
 	CrashFile    = "crash-%d.json"
 	LoadedMark   = "agent-loaded"
 	StreamsDir   = "streams"
@@ -66,18 +68,27 @@ func (d Dir) Text(id TextID) (string, error) {
 		return "", nil
 	}
 	text, err := os.ReadFile(d.TextPath(id))
+	if errors.Is(err, fs.ErrNotExist) {
+		for _, r := range d.rankDirs() {
+			if text, err := r.Dir.Text(id); err == nil {
+				return text, nil
+			}
+		}
+	}
 	return string(text), err
 }
 
 // AgentLoaded reports whether any process of the run loaded the agent.
-func (d Dir) AgentLoaded() bool { return exists(d.Path(LoadedMark)) }
+func (d Dir) AgentLoaded() bool { return exists(d.Path(LoadedMark)) || d.inAnyRank(Dir.AgentLoaded) }
 
 // IsSession reports whether the folder is a session, be it a damaged one.
-func (d Dir) IsSession() bool { return exists(d.Path(ManifestFile)) || d.AgentLoaded() }
+func (d Dir) IsSession() bool { return exists(d.Path(ManifestFile)) || exists(d.Path(LoadedMark)) }
 
 // IsLive reports whether the run's owner or one of its processes may still write to the session.
 // Each holds a lock, which the kernel drops however it dies.
-func (d Dir) IsLive() bool { return isLocked(d.Path(LogFile)) || d.HasLiveStream() }
+func (d Dir) IsLive() bool {
+	return isLocked(d.Path(LogFile)) || d.HasLiveStream() || d.inAnyRank(Dir.IsLive)
+}
 
 // HasLiveStream reports whether a process that has recorded something is still running.
 func (d Dir) HasLiveStream() bool {

@@ -27,6 +27,8 @@ type Writer struct {
 	Dir Dir
 	// Log is the session's log file. Its lock marks the session as live.
 	Log *os.File
+	// Job is the session that Dir is a rank of, or empty.
+	Job Dir
 
 	made []string // the folders that were not there before, innermost first
 }
@@ -45,10 +47,7 @@ func Create(path string) (*Writer, error) {
 	for folder := path; !exists(folder); folder = filepath.Dir(folder) {
 		made = append(made, folder)
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return nil, err
-	}
-	if err := os.MkdirAll(path, 0o700); err != nil {
+	if err := makePrivate(path); err != nil {
 		return nil, err
 	}
 	// Of two runs that race for one folder, this step lets one through.
@@ -58,10 +57,8 @@ func Create(path string) (*Writer, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	// Some network file systems have neither locks nor modes, and a session works without them.
-	_ = unix.Flock(int(log.Fd()), unix.LOCK_EX)
-	_ = os.Chmod(path, 0o700)
-	w := &Writer{dir, log, made}
+	_ = unix.Flock(int(log.Fd()), unix.LOCK_EX) // some network file systems have no locks, and a session works without
+	w := &Writer{Dir: dir, Log: log, made: made}
 	if err := errors.Join(os.Mkdir(dir.Path(StreamsDir), 0o700), os.Mkdir(dir.Path(TextsDir), 0o700)); err != nil {
 		w.Discard()
 		return nil, err
@@ -71,12 +68,38 @@ func Create(path string) (*Writer, error) {
 	return w, nil
 }
 
+func makePrivate(path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	} else if err := os.MkdirAll(path, 0o700); err != nil {
+		return err
+	}
+	_ = os.Chmod(path, 0o700) // some network file systems have no modes
+	return nil
+}
+
+// Reopen takes over a session that nobody is writing.
+func Reopen(dir Dir) (*Writer, error) {
+	if err := dir.checkChangeable(); err != nil {
+		return nil, err
+	}
+	log, err := os.OpenFile(dir.Path(LogFile), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	_ = unix.Flock(int(log.Fd()), unix.LOCK_EX) // as in Create
+	return &Writer{Dir: dir, Log: log}, nil
+}
+
 // CreateIn makes a session in a folder of sessions, named after the time.
 func CreateIn(parent string, now time.Time) (*Writer, error) {
-	name := now.Format("2006-01-02_15-04-05")
-	w, err := Create(filepath.Join(parent, name))
+	return underFreeName(filepath.Join(parent, now.Format("2006-01-02_15-04-05")), Create)
+}
+
+func underFreeName(path string, create func(string) (*Writer, error)) (*Writer, error) {
+	w, err := create(path)
 	for n := 2; errors.Is(err, ErrExists); n++ {
-		w, err = Create(filepath.Join(parent, fmt.Sprintf("%s_%d", name, n)))
+		w, err = create(fmt.Sprintf("%s_%d", path, n))
 	}
 	return w, err
 }
@@ -110,5 +133,8 @@ func (w *Writer) Discard() {
 	}
 	for _, folder := range w.made {
 		_ = os.Remove(folder) // stays if another run has used it meanwhile
+	}
+	if w.Job != "" {
+		w.Job.leaveIfEmpty()
 	}
 }

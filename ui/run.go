@@ -105,7 +105,9 @@ func (w *Window) runProject(p *project.Project, failureTitle, doing string, newR
 		return
 	}
 	w.paused, progress = p.Recording.Paused, w.status.begin("Starting "+p.Name()+"…", run.Stop)
-	if p.BuildCommand != "" {
+	if p.Host != "" {
+		progress.text = "Starting " + p.Name() + " on " + p.Host + "…"
+	} else if p.BuildCommand != "" {
 		progress.text = "Building: " + p.BuildCommand
 	}
 	w.began(run)

@@ -31,7 +31,7 @@ type settingsPage struct {
 	window                                  *Window
 	executable, arguments, directory, build *keyedEntry
 	functions, leaveOut, delay, duration    *keyedEntry
-	wavefront                               *keyedEntry
+	wavefront, host, hostFolder             *keyedEntry
 	environment, sourceFolders              *listEntry
 	platform                                *widget.Select
 	paused, callSites                       *widget.Check
@@ -76,6 +76,7 @@ func newSettingsPage(w *Window) *settingsPage {
 		sourceFolders: newListEntry("Where the kernels' files are, one on each line"),
 		functions:     newEntry("All, or such as: clEnqueue* clFinish"), leaveOut: newEntry("None, or such as: clGet*"),
 		delay: newEntry("At once, or such as: 2s"), duration: newEntry("To the end, or such as: 500ms"),
+		host: newEntry("This machine, or for Profile and Check: me@gpu1"), hostFolder: newEntry("The same path as here"),
 		wavefront: newEntry("32: work-items in step, for Check"),
 		paused:    widget.NewCheck("Start paused", nil), callSites: widget.NewCheck("Record call sites (slower)", nil),
 	}
@@ -103,6 +104,7 @@ func (s *settingsPage) layOut() fyne.CanvasObject {
 		{"Executable", browse(false, s.executable)}, {"Arguments", s.arguments}, {"Working directory", browse(true, s.directory)},
 		{"Environment", s.environment}, {"Source folders", withButtons(s.sourceFolders, container.NewVBox(addFolder))},
 		{"Build command", s.build}, {"Platform", pair(s.platform, "Wavefront", s.wavefront)},
+		{"SSH host", pair(s.host, "Its folder", s.hostFolder)},
 		{"Record only", pair(s.functions, "Leave out", s.leaveOut)}, {"Start after", pair(s.delay, "Stop after", s.duration)},
 		{"", container.NewHBox(s.paused, s.callSites)},
 	} {
@@ -127,6 +129,7 @@ func (s *settingsPage) fill(settings project.Settings) {
 	for entry, text := range map[*keyedEntry]string{
 		s.executable: settings.Executable, s.arguments: shellquote.Join(settings.Arguments...), s.directory: settings.WorkingDirectory,
 		s.build: settings.BuildCommand, s.functions: strings.Join(r.Functions, " "), s.leaveOut: strings.Join(r.LeaveOut, " "),
+		s.host: settings.Host, s.hostFolder: settings.HostFolder,
 		s.delay: r.Delay, s.duration: r.Duration, s.wavefront: strings.TrimPrefix(strconv.Itoa(settings.Wavefront), "0"),
 	} {
 		entry.SetText(text)
@@ -145,7 +148,7 @@ func (s *settingsPage) fill(settings project.Settings) {
 func (s *settingsPage) texts() string {
 	return fmt.Sprintf("%q %v %v", []string{
 		s.executable.Text, s.arguments.Text, s.directory.Text, s.build.Text, s.functions.Text, s.leaveOut.Text, s.delay.Text, s.duration.Text, s.wavefront.Text,
-		s.environment.Text, s.sourceFolders.Text, s.platform.Selected,
+		s.environment.Text, s.sourceFolders.Text, s.platform.Selected, s.host.Text, s.hostFolder.Text,
 	}, s.paused.Checked, s.callSites.Checked)
 }
 
@@ -161,6 +164,7 @@ func (s *settingsPage) read() (project.Settings, error) {
 	settings := project.Settings{
 		Executable: w.typedPath(s.executable.Text), WorkingDirectory: w.typedPath(s.directory.Text), BuildCommand: s.build.Text,
 		Platform: strings.TrimPrefix(s.platform.Selected, allPlatforms), Environment: w.project.Environment,
+		Host: strings.TrimSpace(s.host.Text), HostFolder: strings.TrimSpace(s.hostFolder.Text),
 		Breakpoints: w.project.Breakpoints, Watches: w.project.Watches, Suppressions: w.project.Suppressions,
 		Recording: project.Recording{
 			Functions: names(s.functions.Text), LeaveOut: names(s.leaveOut.Text), Paused: s.paused.Checked, CallSites: s.callSites.Checked,

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -20,6 +21,7 @@ var expected = map[string]string{
 	"version": "a number", "executable": "a path in quotes", "arguments": `a list such as ["--size", "512"]`,
 	"working_directory": "a path in quotes", "source_folders": `a list such as ["kernels"]`,
 	"build_command": "a command in quotes", "platform": "a name in quotes", "environment": `a table of lines such as NAME = "value"`,
+	"host": `a name in quotes, such as "me@gpu1"`, "host_folder": "a path in quotes",
 	"recording": "a table", "recording.functions": `a list such as ["clEnqueue*"]`, "recording.leave_out": `a list such as ["clGet*"]`,
 	"recording.delay": `a time in quotes, such as "2s"`, "recording.duration": `a time in quotes, such as "2s"`,
 	"recording.paused": "true or false", "recording.call_sites": "true or false",
@@ -88,6 +90,9 @@ func (s Settings) check() (key string, err error) {
 	case strings.TrimSpace(s.Executable) == "":
 		return "executable", errors.New(`the project names no executable; give the program's path, as in executable = "build/blur"`)
 	}
+	if err := CheckHost(s.Host); err != nil {
+		return "host", err
+	}
 	for name := range s.Environment {
 		if err := checkVariableName(name); err != nil {
 			return "environment." + name, err
@@ -108,6 +113,17 @@ func (s Settings) check() (key string, err error) {
 	}
 	key, err = s.Recording.Check()
 	return "recording." + key, err
+}
+
+// hostName leaves out what ssh would take for an option, and what it could hand to a shell through a ProxyCommand.
+var hostName = regexp.MustCompile(`^(\w[\w.@:/%+\[\]-]*|::[\w.:]*)?$`)
+
+// CheckHost takes "" for this machine.
+func CheckHost(host string) error {
+	if !hostName.MatchString(host) || strings.Contains(host, "@-") || strings.Contains(host, "/-") {
+		return fmt.Errorf("%q cannot name an SSH host; write it as gpu1, me@gpu1 or ssh://me@gpu1:2222, and put options in ~/.ssh/config", host)
+	}
+	return nil
 }
 
 // ParseVariables reads environment variables that are written NAME=VALUE.

@@ -35,6 +35,8 @@ type Settings struct {
 	SourceFolders    []string            `toml:"source_folders,omitempty"`
 	BuildCommand     string              `toml:"build_command,omitempty"`
 	Platform         string              `toml:"platform,omitempty"`
+	Host             string              `toml:"host,omitempty"`
+	HostFolder       string              `toml:"host_folder,omitempty"`
 	Environment      map[string]string   `toml:"environment,omitempty"`
 	Recording        Recording           `toml:"recording,omitempty"`
 	Watches          []string            `toml:"watches,omitempty"`
@@ -154,11 +156,14 @@ func (p *Project) Overwrite(settings Settings) error {
 		return err
 	}
 	settings.Version = Version
-	settings.Executable, settings.WorkingDirectory = p.Portable(settings.Executable), p.Portable(settings.WorkingDirectory)
-	folders := settings.SourceFolders
-	settings.SourceFolders = nil
-	for _, folder := range folders {
-		settings.SourceFolders = append(settings.SourceFolders, p.Portable(folder))
+	// The paths of a server mean nothing here.
+	if settings.Host == "" {
+		settings.Executable, settings.WorkingDirectory = p.Portable(settings.Executable), p.Portable(settings.WorkingDirectory)
+		folders := settings.SourceFolders
+		settings.SourceFolders = nil
+		for _, folder := range folders {
+			settings.SourceFolders = append(settings.SourceFolders, p.Portable(folder))
+		}
 	}
 	data, err := toml.Marshal(settings)
 	if err != nil {

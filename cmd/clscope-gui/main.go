@@ -15,6 +15,7 @@ import (
 
 func main() {
 	a := app.New()
+	a.HasWindow = true
 	command := &cobra.Command{
 		Use:           "clscope-gui [PROJECT | SESSION | FILE]",
 		Short:         "Profile OpenCL programs and browse their timelines",

@@ -56,6 +56,7 @@ func checkCommand(a *app.App) *cobra.Command {
 		},
 	}
 	f.define(command)
+	f.defineHost(command)
 	flags := command.Flags()
 	flags.StringSliceVar(&f.options.Checks, "checks", nil, "the `list` of what to do, from "+strings.Join(check.Names(), ", ")+" (default: all)")
 	flags.IntVar(&f.options.Wavefront, "wavefront", 0, fmt.Sprintf("the `width` of a wavefront in the line profile (default %d)", check.DefaultWavefront))
@@ -112,7 +113,9 @@ func checkProgram(a *app.App, target app.Target, f checkFlags) error {
 	if err != nil {
 		return err
 	}
-	if exit.Code != 0 {
+	if exit.Disconnected {
+		return exitStatus(exit.Code)
+	} else if exit.Code != 0 {
 		say("The program %s.", exit)
 	}
 	return concludeCheck(c, exit.Code, interruption)
@@ -143,7 +146,7 @@ func concludeCheck(c *app.Check, code int, interruption syscall.Signal) error {
 		fmt.Fprint(os.Stderr, table.Text(len(table.Rows)))
 	}
 	closing := fmt.Sprintf("%s\nThe session is in %s", summary.FindingsLine(results), c.Dir())
-	if profile, _ := c.LineProfile(); profile != nil {
+	if profile, _ := c.Dir().ReadLineProfile(); profile != nil {
 		closing += "\nWhat each line costs: clscope lines " + shellquote.Join(string(c.Dir()))
 	}
 	say("%s", closing)

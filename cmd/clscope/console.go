@@ -38,7 +38,7 @@ func runOnConsole(a *app.App, run *app.Run, quiet bool) (session.Exit, error) {
 	}
 	// The exit code must get through even where standard error is a closed pipe.
 	signal.Ignore(syscall.SIGPIPE)
-	if err := summarise(a, run.Dir(), quiet); err != nil {
+	if err := summarise(a, run.Dir(), run.JobDir(), quiet); err != nil {
 		say("%s", a.Explain(err))
 	}
 	return exit, nil
@@ -50,9 +50,13 @@ func forwardSignals(run *app.Run) (restore func()) {
 	wanted := []os.Signal{syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGUSR1, syscall.SIGUSR2}
 	// What is ignored now, as under nohup, must stay ignored in the program.
 	signal.Notify(signals, slices.DeleteFunc(wanted, signal.Ignored)...)
+	if run.IsRemote() {
+		// It is we who write the program's output, and a closed pipe must not end the copy.
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	}
 	go func() {
 		for s := range signals {
-			if fromKeyboard := s == syscall.SIGINT || s == syscall.SIGQUIT; !fromKeyboard || !inForeground() {
+			if fromKeyboard := s == syscall.SIGINT || s == syscall.SIGQUIT; !fromKeyboard || !inForeground() || run.IsRemote() {
 				run.Signal(s)
 			}
 		}
@@ -74,13 +78,19 @@ func inForeground() bool {
 	return err == nil && int(group) == unix.Getpgrp()
 }
 
-func summarise(a *app.App, dir session.Dir, quiet bool) error {
+func summarise(a *app.App, dir, job session.Dir, quiet bool) error {
 	t, err := readSession(context.Background(), a, string(dir))
 	if err != nil {
 		return err
 	}
 	defer t.Close()
-	if !quiet {
+	if rank := t.Manifest.Rank; rank != nil && !quiet {
+		// All ranks share the terminal.
+		quiet = true
+		if say("Rank %d %s: %s", *rank, summary.Outcome(t), summary.Headline(t)); *rank == 0 {
+			say("The session of all ranks is in %s", job)
+		}
+	} else if !quiet {
 		say("The program %s.\n%s", summary.Outcome(t), summary.Headline(t))
 		if kernels := summary.Kernels(&t.Totals); len(kernels.Rows) > 0 {
 			fmt.Fprint(os.Stderr, kernels.Text(summaryRows))

@@ -31,7 +31,7 @@ func main() {
 	root.SetFlagErrorFunc(usageError)
 	root.AddCommand(profileCommand(a), debugCommand(a), dapCommand(a), checkCommand(a), linesCommand(a), crashCommand(), reportCommand(a), devicesCommand(a), pauseCommand(a, true), pauseCommand(a, false), sampleCommand(a))
 	root.AddCommand(compareCommand(a), exportCommand(a), importCommand(a), analyzeCommand(a), occupancyCommand(a), codeXLCommand(a))
-	root.AddCommand(doctorCommand(a), manPageCommand())
+	root.AddCommand(fetchCommand(a), serveCommand(a), doctorCommand(a), manPageCommand())
 	if a.OwnCrash != nil {
 		say("%s", a.OwnCrash)
 	}

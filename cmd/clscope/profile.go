@@ -35,6 +35,7 @@ func profileCommand(a *app.App) *cobra.Command {
 		},
 	}
 	f.define(command)
+	f.defineHost(command)
 	flags := command.Flags()
 	flags.StringSliceVar(&f.recording.Functions, "functions", nil, "record only these `functions`, such as clFinish,'clEnqueue*'")
 	flags.StringSliceVar(&f.recording.LeaveOut, "leave-out", nil, "do not record these `functions`")

@@ -19,6 +19,8 @@ const targetUsage = "[flags] (PROJECT | -- PROGRAM [ARGUMENT]...)"
 type targetFlags struct {
 	session, directory, platform string
 	variables                    []string
+	host, hostFolder             string
+	here, reachesHosts           bool
 }
 
 func (f *targetFlags) define(command *cobra.Command) {
@@ -29,6 +31,16 @@ func (f *targetFlags) define(command *cobra.Command) {
 	flags.StringVarP(&f.directory, "working-directory", "w", "", "run the program in this `folder`")
 	flags.StringArrayVarP(&f.variables, "env", "e", nil, "set a variable for the program, as `NAME=VALUE`")
 	flags.StringVar(&f.platform, "platform", "", "let the program see only the platform or driver of this `name`")
+}
+
+// defineHost is for the commands that can run on a server.
+func (f *targetFlags) defineHost(command *cobra.Command) {
+	flags := command.Flags()
+	flags.StringVar(&f.host, "host", "", "run the program on this SSH `host`, and bring the session here")
+	flags.StringVar(&f.hostFolder, "host-folder", "", "the host's `folder` from which paths start (default: the same path as here)")
+	flags.BoolVar(&f.here, "here", false, "run on this machine, though the project names a host")
+	command.MarkFlagsMutuallyExclusive("host", "here")
+	f.reachesHosts = true
 }
 
 func readTarget(a *app.App, command *cobra.Command, args []string) (app.Target, error) {
@@ -63,7 +75,15 @@ func (f *targetFlags) apply(target app.Target) (app.Target, error) {
 	maps.Copy(variables, target.Environment)
 	maps.Copy(variables, added)
 	target.Environment, target.Platform = variables, cmp.Or(f.platform, target.Platform)
-	if f.directory != "" {
+	if target.Host, target.HostFolder = cmp.Or(f.host, target.Host), cmp.Or(f.hostFolder, target.HostFolder); f.here || !f.reachesHosts {
+		target.Host = ""
+	}
+	if f.hostFolder != "" && target.Host == "" {
+		return target, errors.New("--host-folder needs a host, from --host or the project")
+	}
+	if f.directory != "" && target.Host != "" {
+		target.WorkingDirectory = f.directory
+	} else if f.directory != "" {
 		target.WorkingDirectory, err = filepath.Abs(f.directory)
 	}
 	return target, err

@@ -100,6 +100,7 @@ func (c *Channel) serve(conn *net.UnixConn) {
 	first, err := receive(conn)
 	switch {
 	case err != nil || first.Value != ChannelVersion:
+	case c.events.Arrived == nil && first.Kind != MessagePause && first.Kind != MessageResume:
 	case first.Kind == MessageLoaded:
 		c.events.Arrived(pid, false)
 	case first.Kind == MessageHello:

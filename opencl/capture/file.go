@@ -18,6 +18,8 @@ const (
 	Magic   = "CLSCAPT\x00"
 	Version = 1
 	Suffix  = ".capture"
+	// PendingPrefix starts the name of a capture that has not been kept.
+	PendingPrefix = "pending-"
 )
 
 // The device itself stores these marks into the header, so a file is valid whenever its program dies.

@@ -97,7 +97,7 @@ func startSpool(ctx context.Context, dir string, client Client) *spool {
 }
 
 func (s *spool) newPath() string {
-	return filepath.Join(s.dir, fmt.Sprintf("pending-%d%s", s.serial.Add(1), capture.Suffix))
+	return filepath.Join(s.dir, fmt.Sprintf("%s%d%s", capture.PendingPrefix, s.serial.Add(1), capture.Suffix))
 }
 
 // admit waits until there is room for a capture, and deletes its file if there will be none.

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"clscope/internal/tail"
 	"clscope/opencl/api"
 	"clscope/opencl/binding"
 )
@@ -88,9 +89,10 @@ func buildWith(ctx context.Context, driver Driver, request Request, options Opti
 	input, _ := json.Marshal(request) // cannot fail for bytes and strings
 	selected := map[string]string{}
 	driver.Select(selected)
-	var answers, messages bytes.Buffer
+	var answers bytes.Buffer
+	var messages tail.Writer
 	child := childCommand(ctx, []string{buildArgument, driver.Library, ""}, options.Environment, selected)
-	child.Stdin, child.Stdout, child.Stderr = bytes.NewReader(input), &answers, &tail{&messages}
+	child.Stdin, child.Stdout, child.Stderr = bytes.NewReader(input), &answers, &messages
 	err := child.Run()
 	open, stage := Built{}, "loading"
 	for decoder := json.NewDecoder(&answers); ; {

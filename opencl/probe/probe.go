@@ -11,12 +11,13 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"strings"
 	"sync"
 	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"clscope/internal/tail"
 )
 
 // DefaultTimeout allows for servers whose GPUs take seconds to wake.
@@ -108,11 +109,12 @@ func ask(ctx context.Context, driver Driver, options Options) answer {
 	timeout := cmp.Or(options.Timeout, DefaultTimeout)
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	var answers, messages bytes.Buffer
+	var answers bytes.Buffer
+	var messages tail.Writer
 	selected := map[string]string{}
 	driver.Select(selected)
 	child := childCommand(ctx, []string{childArgument, driver.Library, fmt.Sprint(options.Brief)}, options.Environment, selected)
-	child.Stdout, child.Stderr = &answers, &tail{&messages}
+	child.Stdout, child.Stderr = &answers, &messages
 	err := child.Run()
 
 	last := answer{Stage: "loading"}
@@ -125,8 +127,8 @@ func ask(ctx context.Context, driver Driver, options Options) answer {
 	}
 	if last.Stage != "" {
 		last.Reason = howItEnded(err, ctx.Err() != nil, timeout) + " while " + last.Stage
-		if lines := strings.Split(strings.TrimSpace(messages.String()), "\n"); lines[0] != "" {
-			last.Reason += fmt.Sprintf("; its last words were %q", lines[len(lines)-1])
+		if words := messages.LastLine(); words != "" {
+			last.Reason += fmt.Sprintf("; its last words were %q", words)
 		}
 	}
 	return last
@@ -160,13 +162,4 @@ func howItEnded(err error, timedOut bool, timeout time.Duration) string {
 		return "crashed with " + unix.SignalName(status.Signal())
 	}
 	return fmt.Sprintf("ended the process with code %d", exit.ExitCode())
-}
-
-// tail keeps the end of what a driver prints, which may be endless.
-type tail struct{ buffer *bytes.Buffer }
-
-func (t *tail) Write(data []byte) (int, error) {
-	t.buffer.Write(data)
-	t.buffer.Next(max(0, t.buffer.Len()-512))
-	return len(data), nil
 }

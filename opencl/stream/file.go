@@ -21,6 +21,8 @@ var ErrNoHeader = errors.New("its header is missing or damaged")
 type File struct {
 	Header
 	Name string
+	// Shift, set before the first Refresh, is added to the times of records. The header keeps its own.
+	Shift int64
 	// Damage describes what could not be read.
 	Damage []string
 
@@ -66,6 +68,9 @@ func Open(dir session.Dir, name string) (*File, error) {
 	}
 	return nil, errors.Join(err, file.Close())
 }
+
+// Path returns the file's path.
+func (f *File) Path() string { return f.file.Name() }
 
 // Close closes the file.
 func (f *File) Close() error { return f.file.Close() }
@@ -127,6 +132,9 @@ func (f *File) Refresh(final bool) []*Chunk {
 func (f *File) chunkAt(offset int64) (h ChunkHeader, ok bool) {
 	ok = f.readAt(offset, &h) == nil && h.Magic == ChunkMagic && h.Size%ChunkAlign == 0 && h.Size <= MaxChunk &&
 		h.Committed >= ChunkHeaderSize && h.Committed <= h.Size
+	if h.BaseTime, h.PollsEnd = h.BaseTime+f.Shift, h.PollsEnd+f.Shift; h.PollEntered != 0 {
+		h.PollEntered += f.Shift
+	}
 	return h, ok
 }
 

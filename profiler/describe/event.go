@@ -71,7 +71,18 @@ func ThreadName(thread *trace.Thread) string {
 
 // ProcessName names a process.
 func ProcessName(p *trace.Process) string {
+	if p.Rank >= 0 {
+		return fmt.Sprintf("rank %d, %s (process %d on %s)", p.Rank, p.Name, p.Header().PID, p.Header().HostName())
+	}
 	return fmt.Sprintf("%s (process %d)", p.Name, p.Header().PID)
+}
+
+// OfRank returns the words that end the name of something in a parallel job, or "".
+func OfRank(p *trace.Process) string {
+	if p.Rank < 0 {
+		return ""
+	}
+	return fmt.Sprintf(", rank %d", p.Rank)
 }
 
 func spanFields(span trace.Span) []Field {

@@ -134,8 +134,13 @@ func (w *perfettoWriter) thread(th *trace.Thread) *hostRow {
 	p := w.processes[th.Process]
 	if p == nil {
 		p = &hostProcess{pid: int(th.Process.Header().PID)}
+		name := th.Process.Name
+		if th.Process.Rank >= 0 {
+			// Processes of two machines may have one number.
+			p.pid, name = w.newID(), describe.ProcessName(th.Process)
+		}
 		w.processes[th.Process] = p
-		w.name("process_name", row{p.pid, p.pid}, th.Process.Name)
+		w.name("process_name", row{p.pid, p.pid}, name)
 	}
 	r := &hostRow{row: row{p.pid, int(th.TID)}}
 	w.threads[th] = r
@@ -208,7 +213,7 @@ func (w *perfettoWriter) laneFor(queue *trace.Queue, span trace.Span) row {
 	if pid == 0 {
 		pid = w.newID()
 		w.devices[queue.Device] = pid
-		w.name("process_name", row{pid, pid}, "Device: "+queue.Device.Name)
+		w.name("process_name", row{pid, pid}, "Device: "+queue.Device.Name+describe.OfRank(queue.Context.Process))
 	}
 	added := lane{row{pid, w.newID()}, span.End}
 	w.queues[queue] = append(lanes, added)

@@ -55,6 +55,8 @@ func Outcome(t *trace.Trace) string {
 		return "was not run, as its capture was replayed"
 	case m.Exit != nil:
 		return fmt.Sprintf("%s after %s", m.Exit, units.Duration(t.Relative(m.EndClock)))
+	case t.Complete && m.IsPartial():
+		return "was last seen running on " + m.Remote.Host
 	case t.Complete:
 		return "ended unobserved"
 	}
@@ -79,6 +81,11 @@ func Overview(t *trace.Trace) (fields []describe.Field) {
 		add("Working directory", m.WorkingDirectory)
 		add("Started", m.Started.Local().Format(time.DateTime))
 		add("Machine", strings.Join([]string{m.System.Host, m.System.OS, "Linux " + m.System.Kernel, m.System.CPU}, ", "))
+	}
+	if m.Rank != nil && m.Job != nil {
+		add("Job", fmt.Sprintf("%s, rank %d of %d", m.Job.ID, *m.Rank, m.Job.Size))
+	} else if m.Job != nil {
+		add("Job", fmt.Sprintf("%s, %d ranks", m.Job.ID, m.Job.Size))
 	}
 	add("Outcome", "The program "+Outcome(t))
 	add("Recorded", Headline(t))

@@ -22,6 +22,9 @@ type Report struct {
 	PeakMemory int64           `json:"peak_memory_bytes"`
 	Processes  []Process       `json:"processes"`
 	InFlight   []CallInFlight  `json:"in_flight,omitempty"`
+	// Ranks and AcrossRanks are for a parallel job.
+	Ranks       []RankTotal   `json:"ranks,omitempty"`
+	AcrossRanks []AcrossRanks `json:"across_ranks,omitempty"`
 	// Crash is the first crash of the run, and LaterCrashes are those of other processes.
 	Crash        *session.Crash   `json:"crash,omitempty"`
 	LaterCrashes []session.Crash  `json:"later_crashes,omitempty"`
@@ -34,6 +37,15 @@ type Report struct {
 type Exit struct {
 	Code   *int    `json:"code"`
 	Signal *string `json:"signal"`
+}
+
+func exitOf(exit *session.Exit) *Exit {
+	if exit == nil || exit.Detached {
+		return nil
+	} else if exit.Signal != "" {
+		return &Exit{Signal: &exit.Signal}
+	}
+	return &Exit{Code: &exit.Code}
 }
 
 // APITotal sums up one function.
@@ -123,11 +135,7 @@ func NewReport(t *trace.Trace, totals *trace.Totals, adviser *advice.Adviser) Re
 	if adviser != nil {
 		r.Advice, r.Time = append([]advice.Item{}, adviser.Items()...), adviser.Time()
 	}
-	if exit := t.Manifest.Exit; exit != nil && exit.Signal != "" {
-		r.Exit = &Exit{Signal: &exit.Signal}
-	} else if exit != nil && !exit.Detached {
-		r.Exit = &Exit{Code: &exit.Code}
-	}
+	r.Exit, r.Ranks, r.AcrossRanks = exitOf(t.Manifest.Exit), rankTotals(totals), acrossRanks(totals)
 	// Notices tells of a report that cannot be read.
 	if crashes, _ := t.Dir.Crashes(); len(crashes) > 0 {
 		r.Crash, r.LaterCrashes = &crashes[0], crashes[1:]

@@ -16,7 +16,7 @@ func Tables(totals *trace.Totals) []Table {
 	return []Table{
 		Kernels(totals), transfers(totals), calls(totals), contexts(totals),
 		longest("Longest kernels", "Kernel", totals.LongestKernels), longest("Longest transfers", "Transfer", totals.LongestTransfers),
-		figures(totals),
+		figures(totals), ranksTable(totals), acrossRanksTable(totals),
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"syscall"
 
 	"github.com/dustin/go-humanize/english"
+	"github.com/kballard/go-shellquote"
 
 	"clscope/opencl/stream"
 	"clscope/session"
@@ -56,6 +57,8 @@ func (t *Trace) Notices() []session.Notice {
 	}
 	if !t.Complete {
 		return notices
+	} else if t.Manifest.IsPartial() {
+		return append(notices, LeftOnServer(t.Dir, *t.Manifest.Remote))
 	}
 	if t.Totals.Calls() == 0 && len(notices)+len(t.Manifest.Notices) == 0 && !t.Dir.HasCrash() && !t.Manifest.OfCapture && t.Manifest.Imported == nil {
 		notices = append(notices, t.noCalls())
@@ -70,7 +73,9 @@ func (t *Trace) Notices() []session.Notice {
 		}
 		add("", "The trace ends with %s in flight: %s.", english.Plural(len(calls), "call", ""), strings.Join(names, ", "))
 	}
-	if t.loader.manifestErr == nil && t.Manifest.Exit == nil && t.Manifest.Imported == nil {
+	if t.IsJob() {
+		notices = append(notices, t.rankNotices()...)
+	} else if t.loader.manifestErr == nil && t.Manifest.Exit == nil && t.Manifest.Imported == nil {
 		add("Every call that was recorded is here.", "clscope was killed before the program ended, so the exit status is unknown.")
 	}
 	return notices
@@ -93,6 +98,14 @@ func (t *Trace) noCalls() session.Notice {
 	}
 }
 
+// LeftOnServer explains a session of which only a part has come from its server.
+func LeftOnServer(dir session.Dir, remote session.Remote) session.Notice {
+	return session.Notice{
+		Cause:  fmt.Sprintf("The rest of this session is on %s, in %s, where the program may still be running.", remote.Host, remote.Session),
+		Remedy: "Bring it here with: clscope fetch " + shellquote.Join(string(dir)),
+	}
+}
+
 // RecordingStopped explains that a process's agent could write no more.
 func RecordingStopped(dir session.Dir, pid int, cause error) session.Notice {
 	return session.Notice{
@@ -105,25 +118,26 @@ func (t *Trace) damageNotices() (notices []session.Notice) {
 	add := func(format string, args ...any) {
 		notices = append(notices, session.Notice{Cause: fmt.Sprintf(format, args...), Remedy: "What is readable is shown. If the session was copied, copy it again."})
 	}
-	path := func(name string) string { return t.Dir.Path(session.StreamsDir, name) }
 	if err := t.loader.manifestErr; err != nil {
 		add("The session's description cannot be read: %v.", err)
 	}
 	for _, p := range t.Processes {
 		if len(p.file.Damage) > 0 {
-			add("%s is damaged: %s.", path(p.file.Name), strings.Join(p.file.Damage, "; "))
+			add("%s is damaged: %s.", p.file.Path(), strings.Join(p.file.Damage, "; "))
 		}
 	}
 	if t.loader.malformed > 0 {
 		add("%s in the session %s damaged.", english.Plural(t.loader.malformed, "record", ""), english.PluralWord(t.loader.malformed, "is", "are"))
 	}
 	if t.Complete {
-		for _, name := range slices.Sorted(maps.Keys(t.loader.unreadable)) {
-			add("%s cannot be read: %v.", path(name), t.loader.unreadable[name])
+		for _, path := range slices.Sorted(maps.Keys(t.loader.unreadable)) {
+			add("%s cannot be read: %v.", path, t.loader.unreadable[path])
 		}
-		for _, name := range t.Manifest.Streams {
-			if t.loader.files[name] == nil && t.loader.unreadable[name] == nil {
-				add("%s is missing.", path(name))
+		for _, part := range t.parts() {
+			for _, name := range part.Manifest.Streams {
+				if path := part.Dir.Path(session.StreamsDir, name); t.loader.files[path] == nil && t.loader.unreadable[path] == nil {
+					add("%s is missing.", path)
+				}
 			}
 		}
 	}
@@ -138,7 +152,7 @@ func (t *Trace) IsDamaged() bool {
 // IsWhole reports whether the program came to an end of its own, and was recorded without a gap.
 func (t *Trace) IsWhole() bool {
 	m := t.Manifest
-	if !t.Complete || len(m.Gaps) > 0 || len(t.InFlight()) > 0 || t.Dir.HasCrash() || t.IsDamaged() {
+	if !t.Complete || len(m.Gaps) > 0 || len(t.InFlight()) > 0 || t.Dir.HasCrash() || t.IsDamaged() || t.lacksRanks() || m.IsPartial() {
 		return false
 	} else if m.Imported != nil {
 		return !m.Imported.Cut

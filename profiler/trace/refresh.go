@@ -65,7 +65,7 @@ func (t *Trace) Refresh(ctx context.Context, progress func(fraction float64)) er
 		return nil
 	}
 	// Every record older than the cut-off has all that it depends on in the files, whichever thread wrote that.
-	cutOff, final := Now(), !t.Dir.IsLive()
+	cutOff, final := t.present(), !t.Dir.IsLive()
 	if final {
 		cutOff = math.MaxInt64
 	}
@@ -119,36 +119,52 @@ func (t *Trace) discover(final bool, cutOff int64) (threadHeap, error) {
 }
 
 func (t *Trace) openStreams() error {
-	names, err := t.Dir.Streams()
-	if err != nil {
-		return err
-	}
 	known := len(t.Processes)
-	for _, name := range names {
-		if t.loader.files[name] != nil {
-			continue
+	for _, part := range t.parts() {
+		// Without its manifest, a rank's times cannot be placed.
+		if part.Err == nil {
+			if err := t.openStreamsOf(part); err != nil {
+				return err
+			}
 		}
-		file, err := stream.Open(t.Dir, name)
-		if errors.As(err, new(session.VersionError)) {
-			return err
-		} else if err != nil {
-			t.loader.unreadable[name] = err
-			continue
-		}
-		delete(t.loader.unreadable, name)
-		p := &Process{
-			Name: filepath.Base(file.Arguments()[0]), file: file, handles: map[uint64][]Object{},
-			devices: map[uint64]*Device{}, pending: map[uint64]pendingCommand{}, mappings: map[uint64]uint64{}, allocations: map[uint64]Allocation{},
-		}
-		t.loader.files[name], t.Processes = p, append(t.Processes, p)
 	}
 	added := t.Processes[known:]
 	sort.SliceStable(added, func(i, j int) bool { return added[i].file.Started < added[j].file.Started })
 	for i, p := range added {
+		started := p.file.Started + p.file.Shift
 		if t.origin <= 0 {
-			t.origin = p.file.Started
+			t.origin = started
 		}
-		p.started, p.parent = t.Relative(p.file.Started), forkedFrom(p, t.Processes[:known+i])
+		p.started, p.parent = t.Relative(started), forkedFrom(p, t.Processes[:known+i])
+	}
+	sort.SliceStable(t.Processes, func(i, j int) bool { return t.Processes[i].Rank < t.Processes[j].Rank })
+	return nil
+}
+
+func (t *Trace) openStreamsOf(part *session.Rank) error {
+	names, err := part.Dir.Streams()
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		path := part.Dir.Path(session.StreamsDir, name)
+		if t.loader.files[path] != nil {
+			continue
+		}
+		file, err := stream.Open(part.Dir, name)
+		if errors.As(err, new(session.VersionError)) {
+			return err
+		} else if err != nil {
+			t.loader.unreadable[path] = err
+			continue
+		}
+		delete(t.loader.unreadable, path)
+		file.Shift = part.Shift()
+		p := &Process{
+			Name: filepath.Base(file.Arguments()[0]), Rank: part.Number, file: file, handles: map[uint64][]Object{},
+			devices: map[uint64]*Device{}, pending: map[uint64]pendingCommand{}, mappings: map[uint64]uint64{}, allocations: map[uint64]Allocation{},
+		}
+		t.loader.files[path], t.Processes = p, append(t.Processes, p)
 	}
 	return nil
 }
@@ -156,7 +172,7 @@ func (t *Trace) openStreams() error {
 func forkedFrom(child *Process, earlier []*Process) *Process {
 	if child.file.ForkedFrom != 0 {
 		for _, p := range slices.Backward(earlier) {
-			if p.file.PID == child.file.ForkedFrom && p.file.Host == child.file.Host {
+			if p.file.PID == child.file.ForkedFrom && p.file.Host == child.file.Host && p.Rank == child.Rank {
 				return p
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"sort"
 
 	"clscope/opencl/api"
+	"clscope/session"
 )
 
 // LongestKept is how many of the longest kernels, and of the longest transfers, are kept.
@@ -23,6 +24,8 @@ type Totals struct {
 	NoPlatform bool
 	// PeakMemory is the most bytes that buffers, images and shared allocations held at once.
 	PeakMemory int64
+	// Ranks are those of a parallel job.
+	Ranks []*session.Rank
 
 	held   int64
 	groups map[groupKey]*Group
@@ -85,6 +88,8 @@ type Group struct {
 	Work
 	Index     uint32 // among the groups
 	Histogram Histogram
+	// ByRank has the total time of each rank of a parallel job.
+	ByRank map[int]int64
 	// Figures sum up what an imported file says of the commands.
 	Figures []FigureTotal
 }
@@ -144,6 +149,9 @@ func (t *Totals) addTimed(group *Group, queue *Queue, c *Command, id CommandID) 
 		work.TimedBytes += c.Bytes
 	}
 	group.Histogram.add(c.Duration())
+	if len(t.Ranks) > 0 {
+		group.addOfRank(queue.Context.Process.Rank, c.Duration())
+	}
 	t.addLong(group, queue, c, id)
 }
 

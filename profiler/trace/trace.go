@@ -60,7 +60,9 @@ type Trace struct {
 
 // Process is one process image: an exec starts another.
 type Process struct {
-	Name    string
+	Name string
+	// Rank is its number in a parallel job, or -1.
+	Rank    int
 	Threads []*Thread
 	Devices []*Device
 	Modules []Module
@@ -142,7 +144,7 @@ func (t *Trace) readManifest() error {
 		return err
 	}
 	if t.loader.manifestErr = err; err == nil {
-		t.Manifest = manifest
+		t.Manifest, t.Totals.Ranks = manifest, manifest.Ranks
 	}
 	return nil
 }

@@ -5,7 +5,7 @@ import "context"
 // Within sums up what lies in a span of an indexed trace. An event that crosses an edge counts with the time that
 // it has inside, and with as great a share of its bytes. The groups and contexts are copies, at the same places.
 func (t *Trace) Within(ctx context.Context, span Span) *Totals {
-	totals := new(Totals)
+	totals := &Totals{Ranks: t.Totals.Ranks}
 	for _, g := range t.Totals.Groups {
 		totals.Groups = append(totals.Groups, &Group{groupKey: g.groupKey, Index: g.Index})
 	}

@@ -96,7 +96,7 @@ func (l *layout) build(t *trace.Trace) {
 			if len(p.Devices) == 1 {
 				queues = append(queues, memory)
 			}
-			l.addGroup(strings.TrimSuffix(fmt.Sprintf("Device: %s (%s)", device.Name, device.Platform), " ()"), device, queues)
+			l.addGroup(strings.TrimSuffix(fmt.Sprintf("Device: %s (%s)", device.Name, device.Platform), " ()")+describe.OfRank(p), device, queues)
 		}
 		if len(p.Devices) != 1 {
 			l.addGroup("All devices of "+describe.ProcessName(p), &p.Memory, []row{memory})
