@@ -5,12 +5,15 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"clscope/app/project"
 	"clscope/debugger/check"
 	"clscope/debugger/symbols"
+	"clscope/opencl/capture"
+	"clscope/opencl/clang"
 	"clscope/profiler/source"
 	"clscope/session"
 )
@@ -66,10 +69,24 @@ func (k *kernelFiles) search(whole string) []source.File {
 	return k.known
 }
 
+// includeFolders returns those of a build's -I options, where an installed program often keeps its kernels too.
+func includeFolders(unit capture.Unit) (folders []string) {
+	options, _ := clang.ReadOptions(unit, capture.Device{}) // the paths before a bad option must do
+	for _, argument := range options.Arguments() {
+		if folder, is := strings.CutPrefix(argument, "-I"); is {
+			folders = append(folders, folder)
+		}
+	}
+	return folders
+}
+
 // origins names a file as a compiler would.
-func (k *kernelFiles) origins(unit string, given []byte) check.Locator {
-	o, texts := source.NewOrigins([]source.Text{{Name: unit, Content: string(given)}}), map[string][]byte{}
-	files := slices.Concat(k.scripts, k.search(source.Normalize(string(given))))
+func (k *kernelFiles) origins(name string, unit capture.Unit) check.Locator {
+	o, texts := source.NewOrigins([]source.Text{{Name: name, Content: string(unit.Source)}}), map[string][]byte{}
+	files := slices.Concat(k.scripts, k.search(source.Normalize(string(unit.Source))))
+	if twin, found := source.Twin(includeFolders(unit), unit.Source); found {
+		files = append(files, twin)
+	}
 	for _, file := range files {
 		o.Offer(file)
 	}

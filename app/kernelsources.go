@@ -103,6 +103,13 @@ func (p sourcePlaces) sourcesOf(program capture.Program, kernel string, edits []
 	for _, file := range p.files() {
 		s.origins.Offer(file)
 	}
+	for _, unit := range program.Units {
+		included := includeFolders(unit)
+		if twin, found := source.Twin(included, unit.Source); found {
+			s.origins.Offer(twin)
+		}
+		s.folders = slices.Concat(s.folders, included)
+	}
 	s.places = map[source.Mention][]symbols.Location{}
 	return s
 }

@@ -13,6 +13,7 @@ import (
 
 	"clscope/debugger/symbols"
 	"clscope/opencl/api"
+	"clscope/opencl/capture"
 	"clscope/profiler/describe"
 	"clscope/profiler/source"
 	"clscope/profiler/trace"
@@ -48,6 +49,9 @@ func ProgramSource(t *trace.Trace, program *trace.Program, kernel string) Source
 			s.Builds = buildsText(t, holder) + "\n\n" + s.Builds
 		}
 		program, s.Line = holder, definition.Line
+	}
+	for _, build := range program.Builds {
+		folders = append(folders, includeFolders(capture.Unit{Options: readText(t.Dir.Text(build.Options)), Directory: m.WorkingDirectory})...)
 	}
 	s.Title = fmt.Sprintf("program %d", program.Number)
 	textID, origin := program.Source, program.Origin

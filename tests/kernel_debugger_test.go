@@ -95,6 +95,26 @@ func TestStepsBackRetraceTheStepsForward(t *testing.T) {
 	contains(t, output, "k = 4900\n", "/ 2) = 0\n")
 }
 
+func TestAStepDoesNotVisitASamplersDeclaration(t *testing.T) {
+	output := debugKernel(t, pocl, []string{"break trace", "run", "next"}, dispatching(t, "images", "trace", "0"))
+	same(t, "stops", itemStops(output), places(t, "sample", "(0, 0)", "traced", "(0, 0)"))
+}
+
+// The program's own folders do not have the file, and no argument names it.
+func TestAKernelFileIsFoundInAFolderOfItsIncludeOptions(t *testing.T) {
+	folder := t.TempDir()
+	for link, file := range map[string]string{"given": "kernels.cl", "kernels.cl": "kernels.cl", "kernels.h": "kernels.h"} {
+		must(t, os.Symlink(testbed.Root("testdata", "debug", file), filepath.Join(folder, link)))
+	}
+	target := []string{"-w", t.TempDir(), "--", debuggee(t, "dispatches.c", plainBuild), "plain", filepath.Join(folder, "given"), "sums", "1"}
+	same(t, "stops", itemStops(debugKernel(t, pocl, []string{"break " + inKernel(t, "store"), "run"}, target)), places(t, "store", 0))
+	dir := newSession(t)
+	run(t, pocl, slices.Concat([]string{clscope, "check", "-o", string(dir)}, target)...)
+	lines, err := dir.ReadLineProfile()
+	must(t, err)
+	contains(t, fmt.Sprint(lines.Kernels[0].Files), filepath.Join(folder, "kernels.cl"))
+}
+
 func TestKernelValuesHaveTheirTypes(t *testing.T) {
 	answers(t, []string{"break " + inKernel(t, "typed") + " if i == 21", "run"}, []string{
 		"v = {21, 0.5, -2, 8}", "v.wzy = {8, -2, 0.5}", "three = {21, 42, 63}", "p = {at = {0.5, 21}, flags = {1, 2, 3}, colour = GREEN}", "own = __private &p",

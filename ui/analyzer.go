@@ -106,9 +106,8 @@ func (v *analyzerView) layOut() fyne.CanvasObject {
 	build := widget.NewButtonWithIcon("Build", theme.MediaPlayIcon(), v.build)
 	build.Importance = widget.HighImportance
 	bar := withButtons(container.NewGridWithColumns(2, withButtons(v.targets, chips), v.options), build, look.FlatButton("Save", theme.DocumentSaveIcon(), func() { v.save(func() {}) }))
-	left := container.NewVSplit(v.editor.content, container.NewBorder(look.PaneTitle("MESSAGES", v.state), nil, nil, nil, v.messages.View))
-	all := container.NewHSplit(left, v.results.content)
-	left.Offset, all.Offset = 0.72, 0.48
+	left := above("analyzer's messages", 0.72, v.editor.content, container.NewBorder(look.PaneTitle("MESSAGES", v.state), nil, nil, nil, v.messages.View))
+	all := beside("analyzer", 0.48, left, v.results.content)
 	return container.NewBorder(look.On(look.Panel, container.NewPadded(bar)), nil, nil, nil, all)
 }
 

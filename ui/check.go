@@ -49,8 +49,7 @@ func (w *Window) showCheck(dir session.Dir) {
 	w.documents.show(checkKey(dir), false, func() *document {
 		c := newCheckView(w, dir)
 		w.checks[dir] = c
-		split := container.NewVSplit(container.NewBorder(nil, look.On(look.Notice, withButtons(c.message.RichText, c.actions)), nil, nil, c.source), c.tabs)
-		split.Offset = 0.66
+		split := above("findings", 0.66, container.NewBorder(nil, look.On(look.Notice, withButtons(c.message.RichText, c.actions)), nil, nil, c.source), c.tabs)
 		doc := w.widen(&document{title: "Check " + dir.Name(), icon: theme.ConfirmIcon(), content: split, closed: func() {
 			c.reading.stop()
 			delete(w.checks, dir)

@@ -65,7 +65,7 @@ func (d *debugging) makePanes() {
 }
 
 // layOut returns the panes for under the documents, and those for beside them.
-func (d *debugging) layOut() (below, beside fyne.CanvasObject) {
+func (d *debugging) layOut() (below, right fyne.CanvasObject) {
 	w := d.window
 	d.fillers = map[*container.TabItem]func(){}
 	tab := func(title string, content fyne.CanvasObject, fill func()) *container.TabItem {
@@ -73,8 +73,7 @@ func (d *debugging) layOut() (below, beside fyne.CanvasObject) {
 		d.fillers[item] = fill
 		return item
 	}
-	values := container.NewVSplit(d.variables.view, container.NewBorder(look.PaneTitle("WATCHES"), d.newWatch, nil, nil, d.watched.view))
-	values.Offset = 0.64
+	values := above("watches", 0.64, d.variables.view, container.NewBorder(look.PaneTitle("WATCHES"), d.newWatch, nil, nil, d.watched.view))
 	d.left = container.NewAppTabs(tab("Stack", d.stack, nil), tab("Threads", d.threads, d.listThreads), tab("Breakpoints", d.breakpointList, nil))
 	d.below = container.NewAppTabs(tab("Output", w.output.view, nil), tab("Calls", d.calls, d.listCalls), tab("Memory", d.memory.content, d.memory.reload), tab("Build log", d.buildLog.View, nil),
 		tab("printf", d.printed, d.listPrinted))
@@ -87,8 +86,7 @@ func (d *debugging) layOut() (below, beside fyne.CanvasObject) {
 	if d.state == idle {
 		bringUp(d.left, d.breakpointList)
 	}
-	d.lower = container.NewHSplit(d.left, d.below)
-	d.lower.Offset = 0.46
+	d.lower = beside("stack", 0.46, d.left, d.below)
 	return d.lower, d.right
 }
 

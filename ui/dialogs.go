@@ -48,6 +48,8 @@ func (b *keyedButton) TypedKey(e *fyne.KeyEvent) {
 type keyedEntry struct {
 	widget.Entry
 	escape func()
+	// list, if set, gets the keys that move along it.
+	list fyne.Focusable
 }
 
 func newEntry(placeholder string) *keyedEntry {
@@ -58,9 +60,12 @@ func newEntry(placeholder string) *keyedEntry {
 }
 
 func (e *keyedEntry) TypedKey(event *fyne.KeyEvent) {
-	if event.Name == fyne.KeyEscape && e.escape != nil {
+	switch {
+	case event.Name == fyne.KeyEscape && e.escape != nil:
 		e.escape()
-	} else {
+	case e.list != nil && slices.Contains([]fyne.KeyName{fyne.KeyUp, fyne.KeyDown, fyne.KeyPageUp, fyne.KeyPageDown}, event.Name):
+		e.list.TypedKey(event)
+	default:
 		e.Entry.TypedKey(event)
 	}
 }

@@ -69,9 +69,9 @@ func (d *documents) withKey(key string) *document {
 	return d.first(func(doc *document) bool { return doc.key == key })
 }
 
-// show brings a document to the front, making it if it is not open. With beside set, it goes opposite the
+// show brings a document to the front, making it if it is not open. With opposite set, it goes opposite the
 // active one. If create returns nil, nothing opens.
-func (d *documents) show(key string, beside bool, create func() *document) {
+func (d *documents) show(key string, opposite bool, create func() *document) {
 	doc, previous, side := d.withKey(key), d.active, 0
 	if previous != nil {
 		side = previous.side
@@ -84,7 +84,7 @@ func (d *documents) show(key string, beside bool, create func() *document) {
 		d.open = append(d.open, doc)
 		d.sides[side].Append(doc.tab)
 	}
-	if beside && doc.side == side {
+	if opposite && doc.side == side {
 		d.move(doc)
 		if previous != nil {
 			d.sides[previous.side].Select(previous.tab)

@@ -2,6 +2,7 @@ package ui
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -43,6 +44,23 @@ func (e *explorer) open(entry explorerEntry) {
 	default:
 		e.window.openSession(string(entry.dir), false)
 	}
+}
+
+// commands opens each session, report and source file that is listed.
+func (e *explorer) commands() (all []command) {
+	for _, entry := range e.entries {
+		kind := "Session"
+		if entry.crash {
+			kind = "Crash report"
+		} else if entry.check {
+			kind = "Check results"
+		}
+		all = append(all, command{label: kind + ": " + entry.dir.Name(), run: func() { e.open(entry) }})
+	}
+	for row, path := range e.sources.paths {
+		all = append(all, command{label: "Source: " + filepath.Base(path), run: func() { e.sources.view.OnActivated(row) }})
+	}
+	return all
 }
 
 // sessionRow is an entry of the list, which also answers the right button.
@@ -106,8 +124,7 @@ func newExplorer(w *Window) *explorer {
 	}
 	top := container.NewVBox(look.PaneTitle("PROJECT"), container.NewHScroll(e.project))
 	e.sources = newSourceList(w)
-	lists := container.NewVSplit(container.NewBorder(look.PaneTitle("SESSIONS"), actions, nil, nil, container.NewStack(e.list, e.empty.RichText)), e.sources.content)
-	lists.Offset = 0.62
+	lists := above("sessions", 0.62, container.NewBorder(look.PaneTitle("SESSIONS"), actions, nil, nil, container.NewStack(e.list, e.empty.RichText)), e.sources.content)
 	e.content = look.On(look.Panel, container.NewBorder(top, nil, nil, nil, lists))
 	return e
 }

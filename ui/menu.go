@@ -57,6 +57,7 @@ func (w *Window) setMenu() {
 			w.item("Export the session…", fyne.KeyG, w.withSession(func(s *sessionView) { w.askExportSession(s.trace.Dir, s.path()) })), separator(),
 			w.item("Close tab", fyne.KeyW, w.documents.closeActive), quit),
 		fyne.NewMenu("View",
+			w.keyed("Commands…", fyne.KeyP, controlShift, w.showPalette),
 			w.item("Find", fyne.KeyF, func() { w.documents.send(func(d *document) func() { return d.find }) }),
 			w.item("Find timeline rows", fyne.KeyP, func() { w.documents.send(func(d *document) func() { return d.findRows }) }),
 			w.item("Source of the selection", fyne.KeyU, w.details.showSource), separator(),
@@ -103,19 +104,27 @@ func (w *Window) debugMenu() *fyne.Menu {
 		w.item("Add breakpoint…", fyne.KeyB, func() { d.askBreakpoint(app.Breakpoint{}) }), onErrors, w.item("Add watch", fyne.KeyJ, d.focusWatch))...)
 }
 
+func keysOf(item *fyne.MenuItem) string {
+	shortcut, ok := item.Shortcut.(*desktop.CustomShortcut)
+	if !ok {
+		return ""
+	}
+	held := map[fyne.KeyModifier]string{fyne.KeyModifierControl: "Ctrl+", fyne.KeyModifierShift: "Shift+", controlShift: "Ctrl+Shift+"}[shortcut.Modifier]
+	return held + strings.NewReplacer("Next", "PageDown", "Prior", "PageUp").Replace(string(shortcut.KeyName))
+}
+
 func (w *Window) showKeys() {
 	w.documents.show("keys", false, func() *document {
 		fields := []lines.Field{{Heading: true, Value: "Timeline"}}
 		for _, binding := range timeline.Bindings {
 			fields = append(fields, lines.Field{Name: binding.Input, Value: binding.Action})
 		}
-		fields = append(fields, lines.Field{Heading: true, Value: "Anywhere"})
+		fields = append(fields, lines.Field{Heading: true, Value: "Anywhere"},
+			lines.Field{Name: "Tab, Shift+Tab", Value: "The next or previous control"}, lines.Field{Name: "Menu key", Value: "A list's context menu"})
 		for _, menu := range w.main.MainMenu().Items {
 			for _, item := range menu.Items {
-				if shortcut, ok := item.Shortcut.(*desktop.CustomShortcut); ok {
-					key := strings.NewReplacer("Next", "PageDown", "Prior", "PageUp").Replace(string(shortcut.KeyName))
-					held := map[fyne.KeyModifier]string{fyne.KeyModifierControl: "Ctrl+", fyne.KeyModifierShift: "Shift+", controlShift: "Ctrl+Shift+"}[shortcut.Modifier]
-					fields = append(fields, lines.Field{Name: held + key, Value: item.Label})
+				if keys := keysOf(item); keys != "" {
+					fields = append(fields, lines.Field{Name: keys, Value: item.Label})
 				}
 			}
 		}

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"fyne.io/fyne/v2"
-	"fyne.io/fyne/v2/container"
 	"fyne.io/fyne/v2/theme"
 
 	"clscope/app"
@@ -33,8 +32,7 @@ func newObjectPane(d *debugging) *objectPane {
 			d.showBuffer(o.Name, "")
 		}
 	}
-	split := container.NewVSplit(p.list, p.details.View)
-	split.Offset, p.content = 0.45, split
+	p.content = above("objects", 0.45, p.list, p.details.View)
 	return p
 }
 

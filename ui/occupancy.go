@@ -170,8 +170,7 @@ func (s *sessionView) showOccupancy(at trace.Event) {
 		l.view.OnActivated = l.listCalls
 		l.panel.content.Hide()
 		l.read()
-		split := container.NewVSplit(container.NewBorder(look.PaneTitle("DISPATCHES", look.NewHint("Double-click a row to list its calls", false)), nil, nil, nil, l.view), l.panel.content)
-		split.Offset = 0.26
+		split := above("occupancy", 0.26, container.NewBorder(look.PaneTitle("DISPATCHES", look.NewHint("Double-click a row to list its calls", false)), nil, nil, nil, l.view), l.panel.content)
 		return w.widen(&document{title: "Occupancy of " + s.doc.title, icon: theme.ComputerIcon(), content: split, closed: l.reading.stop})
 	})
 	s.launches.wanted = at

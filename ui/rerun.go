@@ -50,8 +50,7 @@ func (e *kernelEditor) layOut() fyne.CanvasObject {
 	look.Show(save, !app.IsGenerated(e.path))
 	hint := look.NewHint("Re-run (Ctrl+T) replays the same inputs with this text. The program is not affected.", false)
 	e.results.Empty = "The outputs that change are listed here."
-	split := container.NewVSplit(e.editor.content, e.results.View)
-	split.Offset = 0.85
+	split := above("re-run", 0.85, e.editor.content, e.results.View)
 	return container.NewBorder(look.On(look.Panel, container.NewPadded(withButtons(hint.RichText, save, rerun))), nil, nil, nil, split)
 }
 

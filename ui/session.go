@@ -61,14 +61,14 @@ type sessionView struct {
 	overview   *lines.Fields
 }
 
-func (w *Window) openSession(path string, beside bool) {
+func (w *Window) openSession(path string, opposite bool) {
 	t, err := w.app.OpenSession(path, trace.Indexed)
 	if err != nil {
 		w.fail("Cannot open the session", err)
 		w.explorer.reload()
 		return
 	}
-	w.documents.show(string(t.Dir), beside, func() *document {
+	w.documents.show(string(t.Dir), opposite, func() *document {
 		s := newSessionView(w, t)
 		s.load()
 		return s.doc
@@ -92,8 +92,7 @@ func newSessionView(w *Window, t *trace.Trace) *sessionView {
 			}
 		}), s.notice))
 	s.banner.Hide()
-	split := container.NewVSplit(container.NewBorder(s.finder.content, nil, nil, nil, s.timeline), s.tabs)
-	split.Offset = 0.52
+	split := above("timeline", 0.52, container.NewBorder(s.finder.content, nil, nil, nil, s.timeline), s.tabs)
 	s.doc = &document{
 		title: t.Dir.Name(), icon: theme.ListIcon(), content: container.NewBorder(s.banner, nil, nil, nil, split),
 		shown: s.shown, closed: s.close, find: s.finder.events.focus, findRows: s.finder.rows.focus, reveal: s.goToIfRead, session: s,

@@ -105,8 +105,7 @@ func (s *sourceView) layOut(key string) fyne.CanvasObject {
 	}
 	builds := lines.NewFields()
 	builds.Set(s.window.buildFields(key, s.source))
-	split := container.NewVSplit(s.view, container.NewBorder(look.PaneTitle("BUILD"), nil, nil, nil, builds.View))
-	split.Offset = 0.8
+	split := above("build", 0.8, s.view, container.NewBorder(look.PaneTitle("BUILD"), nil, nil, nil, builds.View))
 	return container.NewBorder(top, nil, nil, nil, split)
 }
 

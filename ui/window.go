@@ -67,8 +67,7 @@ func New(a *app.App, f fyne.App) *Window {
 	w.toolbar, w.explorer, w.documents = newToolbar(w), newExplorer(w), newDocuments(w.showWelcome)
 
 	w.arrange(false)
-	all := container.NewHSplit(w.explorer.content, w.middle)
-	all.Offset = 0.15
+	all := beside("explorer", 0.15, w.explorer.content, w.middle)
 	w.main.SetContent(container.NewBorder(w.toolbar.content, w.status.content, nil, nil, all))
 	w.main.SetPadded(false)
 	w.main.SetMaster()
@@ -95,12 +94,10 @@ func (w *Window) arrange(debugging bool) {
 	if debugging == w.debugLayout && len(w.middle.Objects) > 0 {
 		return
 	}
-	centre := container.NewVSplit(w.documents.content, w.output.content)
-	all := container.NewHSplit(centre, w.details.content)
-	if centre.Offset, all.Offset = 0.84, 0.73; debugging {
-		centre.Leading = container.NewBorder(w.debug.kernelBar.content, w.debug.banner, nil, nil, w.documents.content)
-		centre.Trailing, all.Trailing = w.debug.layOut()
-		centre.Offset, all.Offset = 0.7, 0.68
+	all := beside("details", 0.73, above("output", 0.84, w.documents.content, w.output.content), w.details.content)
+	if debugging {
+		lower, right := w.debug.layOut()
+		all = beside("variables", 0.68, above("debugger", 0.7, container.NewBorder(w.debug.kernelBar.content, w.debug.banner, nil, nil, w.documents.content), lower), right)
 	}
 	w.output.view.Show() // a tab may have hidden them
 	w.details.content.Show()

@@ -22,7 +22,7 @@ type Host struct {
 	// Session gets the captures that are kept, and copies of the sources that are named.
 	Session session.Dir
 	// Origins, if set, finds the user's files in the source of a program's unit.
-	Origins func(unit string, source []byte) Locator
+	Origins func(name string, unit capture.Unit) Locator
 	// News gets each finding and each verdict on a kernel when it first comes up.
 	News   func(session.Checks)
 	Notify func(session.Notice)

@@ -51,7 +51,7 @@ func (p *places) find(program capture.Program, file ir.File, line int) session.P
 			place.Source = p.keep(name, text)
 			return place
 		}
-		if own, found := p.inUsersFile(capture.UnitName(i), unit.Source, place.Position); found {
+		if own, found := p.inUsersFile(capture.UnitName(i), unit, place.Position); found {
 			return own
 		} else if name == capture.UnitName(i) {
 			place.Source = p.keep(name, unit.Source)
@@ -61,11 +61,12 @@ func (p *places) find(program capture.Program, file ir.File, line int) session.P
 	return place
 }
 
-func (p *places) inUsersFile(unit string, source []byte, compiled session.Position) (session.Place, bool) {
+func (p *places) inUsersFile(name string, unit capture.Unit, compiled session.Position) (session.Place, bool) {
+	source := unit.Source
 	if len(source) == 0 || p.Origins == nil {
 		return session.Place{}, false
 	} else if p.locators[&source[0]] == nil {
-		p.locators[&source[0]] = p.Origins(unit, source)
+		p.locators[&source[0]] = p.Origins(name, unit)
 	}
 	place, text, found := p.locators[&source[0]](compiled)
 	place.Source = p.keep(place.File, text)

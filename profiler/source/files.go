@@ -66,6 +66,23 @@ func Files(folders []string) iter.Seq[File] {
 	}
 }
 
+// Twin returns the kernel source file, right in one of the folders, that has exactly these bytes.
+// Only files of their size are read, so the folders may hold thousands.
+func Twin(folders []string, given []byte) (File, bool) {
+	for _, folder := range folders {
+		entries, _ := os.ReadDir(folder) // what cannot be read is passed over
+		for _, entry := range entries[:min(len(entries), maxEntries)] {
+			path := filepath.Join(folder, entry.Name())
+			if info, err := os.Stat(path); err == nil && info.Size() == int64(len(given)) {
+				if text, readable := read(path); readable && text == Normalize(string(given)) {
+					return File{path, text}, true
+				}
+			}
+		}
+	}
+	return File{}, false
+}
+
 // isSession keeps a search from the copies of sources that sessions hold.
 func isSession(path string) bool {
 	return strings.HasSuffix(path, ".sessions") || filepath.Base(path) == session.SourcesDir && session.Dir(filepath.Dir(path)).IsSession()

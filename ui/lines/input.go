@@ -109,18 +109,39 @@ func (v *View) TappedSecondary(e *fyne.PointEvent) {
 	} else if row < min(v.cursor, v.anchor) || row > max(v.cursor, v.anchor) {
 		v.moveCursor(row, false)
 	}
-	menu := fyne.NewMenu("", fyne.NewMenuItem("Copy", v.copySelection), fyne.NewMenuItem("Copy all", v.CopyAll))
+	v.showMenu(e.Position)
+}
+
+func (v *View) showMenu(at fyne.Position) {
+	widget.ShowPopUpMenuAtRelativePosition(fyne.NewMenu("", v.ContextItems()...), fyne.CurrentApp().Driver().CanvasForObject(v), at, v)
+}
+
+// ContextItems returns the entries of the context menu.
+func (v *View) ContextItems() []*fyne.MenuItem {
+	items := []*fyne.MenuItem{fyne.NewMenuItem("Copy", v.copySelection), fyne.NewMenuItem("Copy all", v.CopyAll)}
 	if v.Menu != nil && v.cursor >= 0 {
-		menu.Items = slices.Concat(v.Menu(v.cursor), []*fyne.MenuItem{fyne.NewMenuItemSeparator()}, menu.Items)
+		items = slices.Concat(v.Menu(v.cursor), []*fyne.MenuItem{fyne.NewMenuItemSeparator()}, items)
 	}
-	widget.ShowPopUpMenuAtPosition(menu, fyne.CurrentApp().Driver().CanvasForObject(v), e.AbsolutePosition)
+	if v.OnHeader != nil {
+		sort := &fyne.MenuItem{Label: "Sort by", ChildMenu: fyne.NewMenu("")}
+		for _, heading := range v.Header {
+			sort.ChildMenu.Items = append(sort.ChildMenu.Items, fyne.NewMenuItem(heading.Text, func() { v.OnHeader(heading.Column) }))
+		}
+		items = append(items, sort)
+	}
+	return items
 }
 
 // FocusGained implements fyne.Focusable.
-func (v *View) FocusGained() {}
+func (v *View) FocusGained() { v.setFocused(true) }
 
 // FocusLost implements fyne.Focusable.
-func (v *View) FocusLost() {}
+func (v *View) FocusLost() { v.setFocused(false) }
+
+func (v *View) setFocused(focused bool) {
+	v.focused = focused
+	v.Refresh()
+}
 
 // TypedRune implements fyne.Focusable.
 func (v *View) TypedRune(rune) {}
@@ -143,6 +164,8 @@ func (v *View) TypedKey(e *fyne.KeyEvent) {
 		v.scrollAcross(v.left + acrossStep)
 	case e.Name == fyne.KeyReturn || e.Name == fyne.KeyEnter:
 		v.activate()
+	case e.Name == desktop.KeyMenu:
+		v.showMenu(fyne.NewPos(margin, v.headerHeight()+float32(max(0, min(v.cursor-v.top, v.page()))+1)*rowHeight))
 	case v.OnKey != nil && v.cursor >= 0:
 		v.OnKey(e.Name, v.cursor)
 	}

@@ -60,6 +60,9 @@ func (r *renderer) Refresh() {
 	if bar := v.horizontalBar(); bar.last > 0 {
 		r.thumb(bar.offset(), size.Height-barWidth/2, bar.thumb(), barWidth/2)
 	}
+	if v.focused {
+		r.rectangle(theme.ColorNamePrimary, 0, 0, 2, size.Height)
+	}
 	r.tip()
 	canvas.Refresh(v)
 }

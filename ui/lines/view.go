@@ -82,6 +82,7 @@ type View struct {
 	cursor, anchor int // the selection runs between them; -1 for none
 	columns        int
 	wheel          fyne.Delta // what is left over from scrolling by whole rows
+	focused        bool
 	dragging       dragKind
 	clicks         look.Clicks
 	hovered        cell

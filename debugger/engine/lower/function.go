@@ -102,6 +102,10 @@ func (fr *frame) locate(in *ir.Instruction) {
 	if at == nil || at.Line == 0 || in.Opcode == ir.Declare || in.Opcode == "phi" {
 		return
 	}
+	// clang puts each use of a program-scope sampler on the line of its declaration, which no step should visit.
+	if in.Opcode == "call" && in.Operands[0].Text == samplerInitializer {
+		return
+	}
 	if at != fr.Site.Location {
 		fr.Site = &ssa.Site{Location: at, Call: fr.call}
 	}

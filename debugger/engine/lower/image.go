@@ -10,6 +10,8 @@ import (
 	"clscope/opencl/ir"
 )
 
+const samplerInitializer = "__translate_sampler_initializer"
+
 var (
 	imageAccessName = regexp.MustCompile(`^(read|write)_image(f|i|ui|h)$`)
 	channelTypes    = map[string]alu.Type{"f": alu.Float, "h": alu.Float, "i": alu.Int, "ui": alu.UInt}
@@ -17,7 +19,7 @@ var (
 )
 
 func (c *call) image() (values, bool) {
-	if c.name == "__translate_sampler_initializer" {
+	if c.name == samplerInitializer {
 		return values{c.Resize(c.args[0][0], false, 8)}, true
 	}
 	if !strings.Contains(c.handle, "ocl_image") {
