@@ -3,21 +3,13 @@ package app
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 
-	"github.com/kballard/go-shellquote"
-
-	"clscope/app/project"
-	"clscope/profiler/advice"
 	"clscope/profiler/codexl"
-	"clscope/profiler/export"
-	"clscope/profiler/summary"
-	"clscope/profiler/trace"
 	"clscope/session"
 )
 
@@ -34,18 +26,13 @@ func isRunFile(path string) bool {
 
 // IsCodeXLRun reports whether a path is to be opened as a trace, counter file or occupancy file.
 func IsCodeXLRun(path string) bool {
-	return isRunFile(path) && (IsCodeXLTrace(path) || slices.Contains([]string{".atp", ".csv", ".tsv", ".txt", ".occupancy"}, strings.ToLower(filepath.Ext(path))))
+	return isRunFile(path) && (IsCodeXLTrace(path) || slices.Contains([]string{".atp", ".csv", ".tsv", ".txt", ".occupancy"}, strings.ToLower(filepath.Ext(strings.TrimSuffix(path, ".gz")))))
 }
 
 // IsCodeXLTrace reports whether a file starts as a trace does.
 func IsCodeXLTrace(path string) bool {
 	kind, _ := codexl.KindOf(path) // opening it tells of that
 	return kind == codexl.Trace
-}
-
-// IsCodeXLProject reports whether a path has the extension of one.
-func IsCodeXLProject(path string) bool {
-	return strings.HasPrefix(strings.ToLower(filepath.Ext(path)), ".cxl")
 }
 
 // SessionAt returns the session at a path. From a file of CodeXL's it makes one, which lasts until RemoveImports.
@@ -94,89 +81,4 @@ func (a *App) ImportRun(ctx context.Context, path, destination string, progress 
 		return "", err
 	}
 	return writer.Dir, nil
-}
-
-// codeXLProject gives a project that is not saved yet the path beside the file that it comes from.
-func codeXLProject(path string) (p *project.Project, remote string, err error) {
-	if path, err = filepath.Abs(path); err != nil {
-		return nil, "", err
-	}
-	read, err := codexl.ReadProject(path)
-	if err != nil {
-		return nil, "", err
-	}
-	if strings.Contains(read.Executable, `\`) {
-		read.Arguments = strings.ReplaceAll(read.Arguments, `\`, `\\`) // on Windows a backslash guards nothing
-	}
-	arguments, err := shellquote.Split(read.Arguments)
-	if err != nil {
-		arguments = strings.Fields(read.Arguments) // a lone quote is a character like any other
-	}
-	return &project.Project{Path: strings.TrimSuffix(path, filepath.Ext(path)) + project.Extension, Settings: project.Settings{
-		Version: project.Version, Executable: read.Executable, Arguments: arguments, WorkingDirectory: read.WorkingDirectory, SourceFolders: read.SourceFolders, Environment: read.Environment,
-	}}, read.Remote, nil
-}
-
-// ImportProject writes a project for one of CodeXL's, beside that if destination is empty. The notice is empty
-// unless the program is not on this machine.
-func (a *App) ImportProject(path, destination string) (*project.Project, session.Notice, error) {
-	read, remote, err := codeXLProject(path)
-	if err != nil {
-		return nil, session.Notice{}, err
-	}
-	var notice session.Notice
-	settings, base := read.Settings, read.Dir()
-	if remote != "" {
-		notice = session.Notice{Cause: "The project was for the machine " + remote + ", so its paths are that machine's.", Remedy: "Use it there, or change them."}
-	} else if _, err := os.Stat(project.Resolve(base, settings.Executable)); errors.Is(err, fs.ErrNotExist) {
-		notice = session.Notice{Cause: "The program " + settings.Executable + " is not on this machine.", Remedy: "Change the project's executable."}
-	}
-	if destination == "" {
-		destination = read.Path
-	} else {
-		settings.Executable, settings.WorkingDirectory = project.Resolve(base, settings.Executable), project.Resolve(base, settings.WorkingDirectory)
-		for i, folder := range settings.SourceFolders {
-			settings.SourceFolders[i] = project.Resolve(base, folder)
-		}
-	}
-	p, err := a.CreateProject(destination, settings)
-	return p, notice, err
-}
-
-// Export writes a session in another tool's format, and returns what the session has to tell.
-func (a *App) Export(ctx context.Context, dir session.Dir, options export.Options) ([]session.Notice, error) {
-	t, err := trace.Open(dir, trace.TotalsOnly)
-	if err != nil {
-		return nil, explainVersion(err)
-	}
-	defer t.Close()
-	if imported := t.Manifest.Imported; imported != nil {
-		from, _ := os.Stat(imported.Path)
-		if to, err := os.Stat(options.Path); err == nil && os.SameFile(from, to) {
-			return nil, fail(ExitOwnFailure, "Choose another name.", "%s is the file that is being exported.", options.Path)
-		} else if imported.NoCalls && (options.Format.Name == "atp" || options.Format.Name == "csv-calls") {
-			return nil, fail(ExitOwnFailure, "Choose another format.", "%s has no calls to write.", imported.Path)
-		}
-	}
-	options.Registers = a.registers(ctx, t)
-	if err := export.Write(ctx, t, options); errors.As(err, new(*fs.PathError)) || errors.As(err, new(*os.LinkError)) {
-		return nil, fail(ExitOwnFailure, "Choose a folder that exists, has room, and that you can write to.", "Cannot write %s: %v.", options.Path, reason(err))
-	} else if err != nil {
-		return nil, explainVersion(err)
-	}
-	notices := summary.Notices(t)
-	if !t.Complete {
-		notices = append(notices, session.Notice{Cause: "The session is still being recorded, so the file has only what was there."})
-	}
-	return notices, nil
-}
-
-// Advise reads a session for its totals and advice. The caller closes the trace. Progress may be nil.
-func (a *App) Advise(ctx context.Context, dir session.Dir, progress func(fraction float64)) (*trace.Trace, *advice.Adviser, error) {
-	t, err := a.OpenSession(string(dir), trace.TotalsOnly)
-	if err != nil {
-		return nil, nil, err
-	}
-	adviser := advice.Watch(t)
-	return t, adviser, a.Read(ctx, t, progress)
 }

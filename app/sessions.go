@@ -12,6 +12,8 @@ import (
 	"go.uber.org/zap"
 
 	"clscope/app/project"
+	"clscope/debugger/symbols"
+	"clscope/profiler/advice"
 	"clscope/profiler/summary"
 	"clscope/profiler/trace"
 	"clscope/session"
@@ -52,7 +54,11 @@ func (a *App) OpenSession(path string, mode trace.Mode) (*trace.Trace, error) {
 		return nil, err
 	}
 	t, err := trace.Open(dir, mode)
-	return t, explainVersion(err)
+	if err != nil {
+		return nil, explainVersion(err)
+	}
+	t.Locate = a.ownCaller
+	return t, nil
 }
 
 func explainVersion(err error) error {
@@ -102,4 +108,25 @@ func (a *App) Sessions(p *project.Project) ([]session.Dir, error) {
 	}
 	slices.SortFunc(dirs, func(a, b session.Dir) int { return cmp.Or(started[b].Compare(started[a]), cmp.Compare(a, b)) })
 	return dirs, err
+}
+
+// ownCaller passes over the system's libraries and headers, such as the C++ bindings.
+func (a *App) ownCaller(stack []trace.Frame) trace.Caller {
+	sites := a.CallSites(slices.DeleteFunc(stack, func(f trace.Frame) bool { return symbols.IsSystem(f.Module.Path) }))
+	if i := slices.IndexFunc(sites, func(s CallSite) bool { return s.File != "" && !symbols.IsSystem(s.File) }); i >= 0 {
+		return trace.Caller(sites[i].Location)
+	} else if len(sites) > 0 {
+		return trace.Caller{Function: sites[0].Function}
+	}
+	return trace.Caller{}
+}
+
+// Advise reads a session for its totals and advice. The caller closes the trace. Progress may be nil.
+func (a *App) Advise(ctx context.Context, dir session.Dir, progress func(fraction float64)) (*trace.Trace, *advice.Adviser, error) {
+	t, err := a.OpenSession(string(dir), trace.TotalsOnly)
+	if err != nil {
+		return nil, nil, err
+	}
+	adviser := advice.Watch(t)
+	return t, adviser, a.Read(ctx, t, progress)
 }

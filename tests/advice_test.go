@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"clscope/internal/testbed"
 	"clscope/profiler/advice"
 	"clscope/profiler/query"
 	"clscope/profiler/trace"
@@ -160,4 +161,27 @@ func TestHistogramsAndRangesAgreeWithTheEvents(t *testing.T) {
 	if whole := within(0, loaded.End); !reflect.DeepEqual(whole.API, p.API) || !reflect.DeepEqual(whole.Transfers, p.Transfers) {
 		t.Errorf("the whole run as a range: %+v, want %+v", whole.API, p.API)
 	}
+}
+
+func TestAdviceNamesTheLinesOfItsCallsWhereSitesWereRecorded(t *testing.T) {
+	p := profileWith(t, pocl, []string{"--call-sites"}, program(t, "habits"), "leaks")
+	path, _ := exported(t, p.dir, "run.atp")
+	lines := strings.Split(readText(t, testbed.Root("testdata", "habits.c")), "\n")
+	for _, r := range []report{p.report, readReport(t, session.Dir(path))} {
+		items, _ := r.advice(advice.Leak)
+		equal(t, "leaks", len(items), 4)
+		for _, item := range items {
+			call := item.Calls[0]
+			contains(t, lines[call.Caller.Line-1], call.Function+"(")
+			contains(t, item.Message, fmt.Sprintf("called from %s at habits.c:%d.", call.Caller.Function, call.Caller.Line))
+		}
+	}
+	contains(t, succeed(t, nil, "report", string(profileWith(t, pocl, []string{"--call-sites"}, program(t, "habits"), "fails").dir)).Stdout, " ms, from fails at habits.c:")
+}
+
+func TestAFailedBuildIsToldWithItsFirstError(t *testing.T) {
+	p := profile(t, pocl, program(t, "objects"), "builds")
+	_, text := p.advice(advice.FailedCall)
+	contains(t, text, "CL_BUILD_PROGRAM_FAILURE once. The log says: error:", "undeclared identifier 'nonsense'")
+	contains(t, p.Stderr, "clBuildProgram failed for program 2: error:", "undeclared identifier 'nonsense'")
 }

@@ -32,6 +32,8 @@ type codeXLFlags struct {
 	profileFlags
 	output, summarised, filter, variableFile, counters, separator string
 	trace, summary, occupancy, dispatches, listCounters           bool
+	kernelList, rules                                             string
+	callers                                                       bool
 	delay, duration                                               int
 }
 
@@ -48,7 +50,7 @@ func withCodeXLSpelling(args []string) []string {
 		if flags := old.Flags(); flags.Parse(args[1:]) == nil {
 			output, _ := flags.GetString("outputfile") // it is defined
 			if extension := filepath.Ext(output); extension == ".atp" || extension == ".csv" || slices.ContainsFunc(strings.Fields(
-				"apitrace tracesummary atpfile occupancy perfcounter apifilterfile interval counterfile list"), flags.Changed) {
+				"apitrace tracesummary atpfile occupancy perfcounter apifilterfile interval counterfile list sym"), flags.Changed) {
 				return append([]string{codeXLName}, args[1:]...)
 			}
 		}
@@ -79,24 +81,40 @@ func codeXLCommand(a *app.App) *cobra.Command {
 	flags.StringVarP(&f.filter, "apifilterfile", "F", "", "leave out the functions in this `file`")
 	flags.IntVarP(&f.delay, "startdelay", "d", 0, "start to record after so many `milliseconds`")
 	flags.IntVarP(&f.duration, "profileduration", "D", 0, "record for so many `milliseconds`")
-	flags.StringVar(&f.separator, "outputseparator", ",", "the `character` between cells")
+	flags.BoolVarP(&f.callers, "sym", "y", false, "also write the source line of each call")
+	flags.StringVarP(&f.kernelList, "kernellistfile", "K", "", "write rows only for the kernels in this `file`")
+	flags.StringVarP(&f.rules, "apirulesfile", "R", "", "leave out the advice that this `file` turns off")
+	flags.StringVarP(&f.separator, "outputseparator", "s", ",", "the `character` between cells")
 	flags.StringVarP(&f.counters, "counterfile", "c", "", "the counters to collect; "+noCounters)
 	flags.BoolVarP(&f.listCounters, "list", "l", false, "list the counters; "+noCounters)
-	flags.BoolVarP(&f.listCounters, "listactive", "L", false, "the same")
+	flags.BoolVarP(&f.listCounters, "listdetailed", "L", false, "the same")
+	for _, name := range []string{"listactive", "listdetailedactive", "numberofpass"} {
+		flags.BoolVar(&f.listCounters, name, false, "the same")
+	}
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "print no summary")
 	flags.IntP("interval", "i", 0, "needless, as every call is on disk at once")
 	flags.BoolP("timeout", "m", false, "the same")
-	flags.Bool("ret", false, "needless, as every status is recorded")
+	flags.BoolP("ret", "r", false, "needless, as every status is recorded")
+	flags.BoolP("nocollapse", "n", false, "needless, as every poll is counted")
+	flags.IntP("maxapicalls", "M", 0, "needless, as every call is kept")
+	flags.IntP("maxkernels", "x", 0, "needless, as every dispatch is kept")
+	flags.BoolP("singlepass", "g", false, "needless, as no kernel is run twice")
+	flags.BoolP("nogputime", "G", false, "the same")
+	flags.StringP("sessionname", "N", "", "needless, as a session is named after its file")
 	return command
 }
 
 func (f *codeXLFlags) run(command *cobra.Command, a *app.App, args []string) error {
+	kernels, kernelsErr := codexl.ReadList(f.kernelList)
+	silenced, rulesErr := codexl.SilencedRules(f.rules)
 	switch {
+	case kernelsErr != nil || rulesErr != nil:
+		return cmp.Or(kernelsErr, rulesErr)
 	case f.listCounters:
 		return errors.New("there is nothing to list: " + noCounters + " With -p it writes each dispatch's time, sizes and local memory")
 	case f.summarised != "" && len(args) == 0:
 		return withSession(command.Context(), a, f.summarised, func(ctx context.Context, dir session.Dir) error {
-			return writeSummaries(ctx, a, dir, withoutExtension(cmp.Or(f.output, f.summarised)), os.Stdout)
+			return writeSummaries(ctx, a, dir, withoutExtension(cmp.Or(f.output, f.summarised)), silenced, os.Stdout)
 		})
 	case f.summarised != "" || len(args) == 0:
 		return usageError(command, errors.New("give either a program after the options, or a trace with -a"))
@@ -124,7 +142,7 @@ func (f *codeXLFlags) run(command *cobra.Command, a *app.App, args []string) err
 	}
 	return cmp.Or(tidily(command.Context(), a, func(ctx context.Context) error {
 		for _, extension := range extensions {
-			options := export.Options{Path: base + extension, Separator: separator}
+			options := export.Options{Path: base + extension, Separator: separator, Kernels: kernels}
 			options.Format, _ = export.FormatOf("", options.Path) // each has a format
 			if err := exportTo(ctx, a, run.Dir(), options); err != nil {
 				return err
@@ -133,7 +151,7 @@ func (f *codeXLFlags) run(command *cobra.Command, a *app.App, args []string) err
 			}
 		}
 		if f.summary {
-			return writeSummaries(ctx, a, run.Dir(), base, os.Stderr)
+			return writeSummaries(ctx, a, run.Dir(), base, silenced, os.Stderr)
 		}
 		return nil
 	}), error(exitStatus(exit.Code)))
@@ -195,16 +213,18 @@ func (f *codeXLFlags) program(a *app.App, args []string) (app.Target, error) {
 	if f.delay != 0 || f.duration != 0 {
 		target.Recording.Delay, target.Recording.Duration = fmt.Sprint(f.delay, "ms"), fmt.Sprint(f.duration, "ms")
 	}
+	target.Recording.CallSites = target.Recording.CallSites || f.callers
 	f.variables = append(variables, f.variables...)
 	return f.apply(target)
 }
 
-func writeSummaries(ctx context.Context, a *app.App, dir session.Dir, base string, out io.Writer) error {
+func writeSummaries(ctx context.Context, a *app.App, dir session.Dir, base string, silenced []string, out io.Writer) error {
 	t, adviser, err := a.Advise(ctx, dir, nil)
 	if err != nil {
 		return err
 	}
 	defer t.Close()
+	adviser.Silenced = silenced
 	if err := export.Pages(base, t, adviser.Items()); err != nil {
 		return err
 	}

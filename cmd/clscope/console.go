@@ -95,6 +95,9 @@ func summarise(a *app.App, dir, job session.Dir, quiet bool) error {
 		if kernels := summary.Kernels(&t.Totals); len(kernels.Rows) > 0 {
 			fmt.Fprint(os.Stderr, kernels.Text(summaryRows))
 		}
+		for _, sentence := range summary.FailedBuilds(t) {
+			say("%s", sentence)
+		}
 	}
 	for _, notice := range summary.Notices(t) {
 		notify(notice)

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,31 +15,6 @@ import (
 	"clscope/profiler/export"
 	"clscope/session"
 )
-
-// tidily lets Ctrl+C cancel work instead of ending the process, so that no temporary file is left.
-func tidily(ctx context.Context, a *app.App, work func(ctx context.Context) error) error {
-	ctx, stop := signal.NotifyContext(ctx, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
-	defer stop()
-	defer a.RemoveImports()
-	if err := work(ctx); ctx.Err() == nil {
-		return err
-	}
-	return exitStatus(128 + syscall.SIGINT)
-}
-
-// withSession works on a session, or on one made from a file.
-func withSession(ctx context.Context, a *app.App, path string, work func(ctx context.Context, dir session.Dir) error) error {
-	return tidily(ctx, a, func(ctx context.Context) error {
-		var dir session.Dir
-		if err := showingProgress("reading the file", func(progress func(float64)) (err error) {
-			dir, err = a.SessionAt(ctx, path, progress)
-			return err
-		}); err != nil {
-			return err
-		}
-		return work(ctx, dir)
-	})
-}
 
 func separatorIn(text string) (rune, error) {
 	text = strings.ReplaceAll(text, `\t`, "\t")
@@ -89,38 +63,4 @@ func exportTo(ctx context.Context, a *app.App, dir session.Dir, options export.O
 		notify(notice)
 	}
 	return err
-}
-
-func importCommand(a *app.App) *cobra.Command {
-	var destination string
-	command := &cobra.Command{
-		Use:   "import [-o PROJECT | -o SESSION] FILE",
-		Short: "Turn a CodeXL project into one of ours, or a trace into a session",
-		Long: "Turn a CodeXL project (.cxl) into one of ours, or a trace, counter file or occupancy file into a session.\n\n" +
-			"The other commands read those files as they are. A session is quicker to open again.",
-		Args: oneSession,
-		RunE: func(command *cobra.Command, args []string) error {
-			if app.IsCodeXLProject(args[0]) {
-				p, notice, err := a.ImportProject(args[0], destination)
-				if err != nil {
-					return err
-				} else if notice.Cause != "" {
-					notify(notice)
-				}
-				_, err = fmt.Println(p.Path)
-				return err
-			}
-			return tidily(command.Context(), a, func(ctx context.Context) error {
-				return showingProgress("reading the file", func(progress func(float64)) error {
-					dir, err := a.ImportRun(ctx, args[0], cmp.Or(destination, args[0]+".session"), progress)
-					if err == nil {
-						_, err = fmt.Println(dir)
-					}
-					return err
-				})
-			})
-		},
-	}
-	command.Flags().StringVarP(&destination, "output", "o", "", "the `path` of the new project or session (default: beside the file)")
-	return command
 }

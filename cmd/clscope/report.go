@@ -5,11 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/sys/unix"
 
 	"clscope/app"
 	"clscope/profiler/advice"
@@ -18,9 +16,6 @@ import (
 	"clscope/profiler/units"
 	"clscope/session"
 )
-
-// progressInterval is the time before progress is first shown, and between its updates.
-const progressInterval = 300 * time.Millisecond
 
 type reportFlags struct {
 	asJSON, noAdvice, histograms bool
@@ -98,33 +93,4 @@ func (f reportFlags) report(ctx context.Context, a *app.App, dir session.Dir) (f
 		_, err := fmt.Print(text)
 		return err
 	}, nil
-}
-
-// isTerminal tells of standard error.
-func isTerminal() bool {
-	_, err := unix.IoctlGetTermios(unix.Stderr, unix.TCGETS)
-	return err == nil
-}
-
-// showingProgress does so on a terminal.
-func showingProgress(what string, work func(progress func(fraction float64)) error) error {
-	last, shown := time.Now(), false
-	err := work(func(fraction float64) {
-		if time.Since(last) > progressInterval && isTerminal() {
-			last, shown = time.Now(), true
-			fmt.Fprintf(os.Stderr, "\rclscope: %s: %.0f%%", what, 100*fraction)
-		}
-	})
-	if shown {
-		fmt.Fprint(os.Stderr, "\r\x1b[K")
-	}
-	return err
-}
-
-func readSession(ctx context.Context, a *app.App, path string) (*trace.Trace, error) {
-	t, err := a.OpenSession(path, trace.TotalsOnly)
-	if err != nil {
-		return nil, err
-	}
-	return t, showingProgress("reading the session", func(progress func(float64)) error { return a.Read(ctx, t, progress) })
 }

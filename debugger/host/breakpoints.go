@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -84,7 +85,8 @@ func (c *Controller) SetBreakpoints(wanted []Breakpoint) (err error) {
 		case w.Disabled:
 			c.unbind(b)
 		case wasDisabled:
-			if err = c.bindEverywhere(b); err != nil {
+			if refused := c.bindEverywhere(b); refused != nil {
+				err = cmp.Or(err, refused)
 				continue
 			}
 		}

@@ -1,6 +1,7 @@
 package symbols
 
 import (
+	"bytes"
 	"cmp"
 	"debug/elf"
 	"slices"
@@ -72,7 +73,7 @@ func (m *Module) Symbol(name string) (uint64, bool) {
 
 // Exports reports whether the module's dynamic symbols may have one of that name. It is quick, and reads no table.
 func (m *Module) Exports(name string) bool {
-	return strings.Contains(string(sectionData(m.file, ".dynstr")), name+"\x00")
+	return bytes.Contains(sectionData(m.file, ".dynstr"), []byte(name+"\x00"))
 }
 
 // withoutTemplates drops template arguments, and the tags that gcc adds to some names.

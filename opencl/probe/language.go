@@ -5,8 +5,6 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/sys/unix"
-
 	"clscope/opencl/api"
 	"clscope/opencl/binding"
 )
@@ -35,18 +33,14 @@ func languageOf(platformName, deviceName string) int {
 	if err != nil {
 		return 0
 	}
-	isNamed := func(function string, object binding.Handle, query, name string) bool {
-		text, _ := loader.Info(function, object, uintptr(api.Value(query)))
-		return unix.ByteSliceToString(text) == name
-	}
 	platforms, _ := loader.Platforms()
 	for _, platform := range platforms {
-		if !isNamed("clGetPlatformInfo", platform, "CL_PLATFORM_NAME", platformName) {
+		if text(loader, "clGetPlatformInfo", "CL_PLATFORM_NAME", platform) != platformName {
 			continue
 		}
 		devices, _ := loader.Devices(platform)
 		for _, device := range devices {
-			if !isNamed("clGetDeviceInfo", device, "CL_DEVICE_NAME", deviceName) {
+			if text(loader, "clGetDeviceInfo", "CL_DEVICE_NAME", device) != deviceName {
 				continue
 			}
 			kernel, err := loader.BuildKernel(device, languageSource, "probe")

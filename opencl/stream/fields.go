@@ -146,3 +146,6 @@ func (c *Call) Pointee(names ...string) []byte {
 
 // Float reads a number whose bytes are stored in reverse, which makes round ones short.
 func (f *Fields) Float() float64 { return math.Float64frombits(bits.ReverseBytes64(f.Number())) }
+
+// FieldsOf reads a body that was kept, of any record but an entry.
+func FieldsOf(body []byte) Fields { return Fields{data: body} }

@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"math"
@@ -86,20 +87,22 @@ type Writer struct {
 	err    error
 }
 
-// Create begins a stream, in which no record comes before started.
-func Create(dir session.Dir, name, command string, started int64) (*Writer, error) {
+// Create begins a stream, in which no record comes before started. A pid of 0 stands for the number of the first thread.
+func Create(dir session.Dir, name, command string, pid uint32, started int64) (*Writer, error) {
 	file, err := os.OpenFile(dir.Path(session.StreamsDir, name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	w := &Writer{file: file, header: Header{Version: Version, WordSize: 8, Started: started, FirstChunk: ChunkAlign, Length: ChunkAlign}}
+	if err != nil {
+		return nil, err
+	}
+	w := &Writer{file: file, header: Header{Version: Version, WordSize: 8, PID: pid, Started: started, FirstChunk: ChunkAlign, Length: ChunkAlign}}
 	copy(w.header.Magic[:], Magic)
 	copy(w.header.Command[:], command)
-	return w, err
+	return w, nil
 }
 
-// Thread begins the records of another thread. The first gives the process its number.
+// Thread begins the records of another thread.
 func (w *Writer) Thread(tid uint32) {
-	if w.flush(); w.chunk.Thread == 0 {
-		w.header.PID = tid
-	}
+	w.flush()
+	w.header.PID = cmp.Or(w.header.PID, tid)
 	w.chunk.Thread, w.chunk.TID, w.Now = w.chunk.Thread+1, tid, w.header.Started
 }
 

@@ -57,6 +57,10 @@ type Call struct {
 	Thread   uint32 `json:"thread"`
 	// Time is when it returned.
 	Time int64 `json:"time_ns"`
+	// Caller is known where call sites were recorded.
+	Caller trace.Caller `json:"caller,omitzero"`
+
+	from trace.SiteID
 }
 
 // Stake returns what is at stake as text, which may be empty.
@@ -83,14 +87,15 @@ type site struct {
 	function *api.Function
 	thread   *trace.Thread
 	id       trace.CallID
+	from     trace.SiteID
 	time     int64
 }
 
-func siteOf(r *trace.Return) site { return site{r.Function, r.Thread, r.ID, r.End} }
+func siteOf(r *trace.Return) site { return site{r.Function, r.Thread, r.ID, r.Site, r.End} }
 
 func (a *Adviser) note(e *evidence, at site, time int64) {
 	if e.count, e.time = e.count+1, e.time+time; len(e.calls) < examples {
-		e.calls = append(e.calls, Call{at.function.Name, at.thread.Process.Header().PID, at.thread.TID, at.time})
+		e.calls = append(e.calls, Call{at.function.Name, at.thread.Process.Header().PID, at.thread.TID, at.time, trace.Caller{}, at.from})
 	}
 	if a.trace.IsIndexed() {
 		e.all = append(e.all, at.id)
@@ -115,6 +120,9 @@ func entry[K comparable, V any](m *map[K]*V, key K) *V {
 
 // Adviser follows one trace. Its methods need the trace's read lock.
 type Adviser struct {
+	// Silenced names the rules that Items leaves out.
+	Silenced []string
+
 	trace *trace.Trace
 	usage
 	objects
@@ -149,9 +157,15 @@ func (a *Adviser) returned(r *trace.Return) {
 
 // Items returns the advice, ranked by what is at stake, where a byte weighs as much as a nanosecond.
 func (a *Adviser) Items() []Item {
-	items := a.workSizeItems()
+	items, callerAt := a.workSizeItems(), a.trace.Callers()
 	if imported := a.trace.Manifest.Imported; imported == nil || !imported.NoCalls {
-		items = slices.Concat(items, a.usageItems(), a.leakItems(), a.objectItems(), a.waitItems(), a.commandItems(), a.timeItems())
+		items = slices.Concat(items, a.usageItems(), a.leakItems(callerAt), a.objectItems(), a.waitItems(), a.commandItems(), a.timeItems())
+	}
+	items = slices.DeleteFunc(items, func(i Item) bool { return slices.Contains(a.Silenced, i.Rule) })
+	for _, item := range items {
+		for i := range item.Calls {
+			item.Calls[i].Caller = callerAt(item.Calls[i].from)
+		}
 	}
 	weight := func(i Item) uint64 { return max(i.Bytes, uint64(i.Time)) }
 	slices.SortFunc(items, func(x, y Item) int {

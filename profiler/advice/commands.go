@@ -77,7 +77,7 @@ func (a *Adviser) enqueued(r *trace.Return) {
 func (a *Adviser) ended(e *trace.Ended) {
 	known := a.enqueues[e.ID]
 	delete(a.enqueues, e.ID)
-	group, at := a.trace.GroupOf(&e.Command), site{e.Function, e.Thread, e.Call, e.Enqueue.End}
+	group, at := a.trace.GroupOf(&e.Command), site{e.Function, e.Thread, e.Call, e.Site, e.Enqueue.End}
 	cost := min(e.Enqueue.Duration(), callCost) + e.Duration()
 	if known.misfit != nil {
 		known.misfit.took += e.Duration()

@@ -21,6 +21,7 @@ const leakSizes = 8
 type leakKey struct {
 	kind    string
 	creator *api.Function
+	caller  trace.Caller
 	size    uint64
 }
 
@@ -29,18 +30,18 @@ type leaked struct {
 	first string
 }
 
-func (a *Adviser) leakItems() (items []Item) {
+func (a *Adviser) leakItems(callerAt func(trace.SiteID) trace.Caller) (items []Item) {
 	if !a.trace.IsWhole() || !a.sawAll(hasAny("Create", "Retain", "Release", "Free")) {
 		return nil
 	}
 	t, groups := a.trace, map[leakKey]*leaked{}
-	add := func(o trace.Object, kind, name string, size uint64) {
+	add := func(o trace.Object, from trace.SiteID, kind, name string, size uint64) {
 		function, thread, time := t.Creation(o)
 		if strings.Contains(function.Name, "Image") && o.Kind == trace.MemoryObject {
 			kind = "image"
 		}
-		l := entry(&groups, leakKey{kind, function, size})
-		a.note(&l.evidence, site{function, thread, trace.CallID(o.Maker().Index), time}, 0)
+		l := entry(&groups, leakKey{kind, function, callerAt(from), size})
+		a.note(&l.evidence, site{function, thread, trace.CallID(o.Maker().Index), from, time}, 0)
 		l.bytes, l.first = l.bytes+size, cmp.Or(l.first, name)
 	}
 	for _, p := range t.Processes {
@@ -49,22 +50,23 @@ func (a *Adviser) leakItems() (items []Item) {
 				if o.Kind == trace.MemoryObject {
 					name, _, _ = strings.Cut(name, " (")
 				}
-				add(o.Object, o.Kind.String(), name, t.Bytes(o.Object))
+				add(o.Object, o.Site, o.Kind.String(), name, t.Bytes(o.Object))
 			}
 		}
 		for _, block := range p.Allocations() {
-			add(block.Object, "shared allocation", "a shared allocation", block.Bytes)
+			add(block.Object, block.Site, "shared allocation", "a shared allocation", block.Bytes)
 		}
 	}
 	keys := slices.SortedFunc(maps.Keys(groups), func(x, y leakKey) int {
-		return cmp.Or(cmp.Compare(groups[y].bytes, groups[x].bytes), cmp.Compare(x.size, y.size), cmp.Compare(x.creator.ID, y.creator.ID))
+		return cmp.Or(cmp.Compare(groups[y].bytes, groups[x].bytes), cmp.Compare(x.size, y.size), cmp.Compare(x.creator.ID, y.creator.ID),
+			cmp.Compare(groups[x].calls[0].Time, groups[y].calls[0].Time))
 	})
 	var others map[leakKey]*leaked
 	for i, key := range keys {
 		if i < leakSizes || key.size == 0 {
 			items = append(items, groups[key].describe(key))
 		} else {
-			entry(&others, leakKey{key.kind, key.creator, 0}).merge(&groups[key].evidence)
+			entry(&others, leakKey{key.kind, key.creator, key.caller, 0}).merge(&groups[key].evidence)
 		}
 	}
 	for key, l := range others {
@@ -90,7 +92,11 @@ func (l *leaked) describe(key leakKey) Item {
 	if key.kind == trace.EventObject.String() {
 		remedy = "Call clReleaseEvent on each, or pass NULL where the event is not needed."
 	}
-	return l.item(Leak, fmt.Sprintf("Never released: %s%s, created by %s.", what, size, key.creator.Name), remedy)
+	creator := key.creator.Name
+	if key.caller != (trace.Caller{}) {
+		creator += ", called from " + key.caller.Text()
+	}
+	return l.item(Leak, fmt.Sprintf("Never released: %s%s, created by %s.", what, size, creator), remedy)
 }
 
 func exactly(bytes uint64) string {

@@ -1,6 +1,7 @@
 package advice
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -11,13 +12,18 @@ import (
 
 // usage has the rules on single calls.
 type usage struct {
-	failed     map[failure]*evidence
+	failed     map[failure]*failures
 	deprecated map[use]*evidence
 }
 
 type failure struct {
 	function *api.Function
 	status   int32
+}
+
+type failures struct {
+	evidence
+	build *trace.Build // the first, if they are builds
 }
 
 type use struct {
@@ -37,7 +43,9 @@ var deviceNotFound = int32(api.Value("CL_DEVICE_NOT_FOUND"))
 
 func (a *Adviser) checkUsage(r *trace.Return) {
 	if r.Status != 0 && r.Status != deviceNotFound {
-		a.note(entry(&a.failed, failure{r.Function, r.Status}), siteOf(r), r.Duration())
+		f := entry(&a.failed, failure{r.Function, r.Status})
+		f.build = cmp.Or(f.build, r.Build)
+		a.note(&f.evidence, siteOf(r), r.Duration())
 	}
 	if isDeprecated[r.Function.ID] {
 		a.note(entry(&a.deprecated, use{r.Function, r.Thread.Process}), siteOf(r), 0)
@@ -63,8 +71,13 @@ func oldestPlatform(p *trace.Process) (oldest int) {
 
 func (a *Adviser) usageItems() (items []Item) {
 	for f, e := range a.failed {
-		items = append(items, e.item(FailedCall, fmt.Sprintf("%s failed with %s %s.", f.function.Name, api.StatusName(f.status), times(e.count)),
-			"Check the status that it returns. To stop there, use `catch error` in the debugger."))
+		message := fmt.Sprintf("%s failed with %s %s.", f.function.Name, api.StatusName(f.status), times(e.count))
+		if e.build != nil {
+			if reason := a.trace.FirstError(e.build); reason != "" {
+				message += " The log says: " + reason
+			}
+		}
+		items = append(items, e.item(FailedCall, message, "Check the status that it returns. To stop there, use `catch error` in the debugger."))
 	}
 	merged := map[*api.Function]*evidence{}
 	for _, p := range a.trace.Processes {

@@ -127,12 +127,12 @@ func (a *Adviser) followEnqueue(r *trace.Return, kind trace.CommandKind, blockin
 	return before
 }
 
-func (a *Adviser) polled(th *trace.Thread, first trace.CallID, run trace.PollRun, span trace.Span) {
+func (a *Adviser) polled(th *trace.Thread, first trace.CallID, from trace.SiteID, run trace.PollRun, span trace.Span) {
 	a.logPolls(th, span)
 	// A loop that sleeps or works between its polls does not spin.
 	if run.Count > 1 && span.Duration()/run.Count < 10*microsecond {
 		a.polls += run.Count
-		a.note(&a.spinning, site{clGetEventInfo, th, first, span.End}, span.Duration())
+		a.note(&a.spinning, site{clGetEventInfo, th, first, from, span.End}, span.Duration())
 	}
 }
 

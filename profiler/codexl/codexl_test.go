@@ -1,6 +1,7 @@
 package codexl_test
 
 import (
+	"compress/gzip"
 	"encoding/csv"
 	"encoding/json"
 	"errors"
@@ -194,6 +195,7 @@ func TestFilesAsUsersSaveThemReadAlike(t *testing.T) {
 		must(t, err)
 		forms := map[string]string{
 			"CRLF": strings.ReplaceAll(text, "\n", "\r\n"), "CR": strings.ReplaceAll(text, "\n", "\r"), "byte-order mark": "\ufeff" + text, "UTF-16": utf16,
+			"CR and blank lines": strings.ReplaceAll(text, "\n", "\r\r"), "converted twice": strings.ReplaceAll(text, "\n", "\r\r\n"),
 			"blanks": strings.ReplaceAll(text, "\n", "  \n\n"), "no last line end": strings.TrimSuffix(text, "\n"),
 		}
 		if name != "blur.atp" {
@@ -209,6 +211,28 @@ func TestFilesAsUsersSaveThemReadAlike(t *testing.T) {
 			if o, err := open(t, name, text); err != nil || o.totals() != want {
 				t.Errorf("%s, %s: %v\n%s\nwant\n%s", name, form, err, o.totals(), want)
 			}
+		}
+	}
+}
+
+func TestLongAndPackedFilesReadAlikeWithAnyLineEnd(t *testing.T) {
+	header, row, _ := strings.Cut(fixture(t, "counters.csv"), "blur__k1")
+	row, _, _ = strings.Cut(row, "\n")
+	const rows = 3000
+	text := header + strings.Repeat("blur__k1"+row+"\n", rows)
+	for _, end := range []string{"\n", "\r\n", "\r", "\r\r\n"} {
+		contains(t, read(t, "a.csv", strings.ReplaceAll(text, "\n", end)).totals(), fmt.Sprintf(`"calls":%d,`, rows))
+		_, err := open(t, "a.csv", strings.ReplaceAll(text+"wrong\n", "\n", end))
+		contains(t, fmt.Sprint(err), fmt.Sprintf("line %d: ", 1+strings.Count(text, "\n")))
+	}
+	for _, name := range fixtures {
+		var packed strings.Builder
+		w := gzip.NewWriter(&packed)
+		_, err := w.Write([]byte(fixture(t, name)))
+		must(t, errors.Join(err, w.Close()))
+		contains(t, read(t, name+".gz", packed.String()).totals(), read(t, name, fixture(t, name)).totals())
+		if name == "blur.atp" {
+			contains(t, fmt.Sprint(read(t, name+".gz", packed.String()[:packed.Len()/2]).report.Notices), "cut short")
 		}
 	}
 }

@@ -23,15 +23,20 @@ const (
 
 	producer      = "clscope"
 	unknownDevice = "unknown device"
+	// processKey is our own too. Each such line has a process's number, its threads and its name.
+	processKey = "Process"
 )
 
 // header is the keys and values that open a file.
 type header struct {
-	values  map[string]string
-	devices map[string]*trace.Device // by the name that rows use
+	values    map[string]string
+	devices   map[string]*trace.Device // by the name that rows use
+	processes []string
 }
 
-func newHeader() *header { return &header{map[string]string{}, map[string]*trace.Device{}} }
+func newHeader() *header {
+	return &header{values: map[string]string{}, devices: map[string]*trace.Device{}}
+}
 
 func rowName(name string) string {
 	return strings.Map(func(r rune) rune {
@@ -46,7 +51,10 @@ func (h *header) add(line string) {
 	key, value, _ := strings.Cut(line, "=")
 	key, value = strings.TrimSpace(key), strings.TrimSpace(value)
 	described, isDevice := strings.CutPrefix(key, "Device ")
-	if !isDevice {
+	if key == processKey {
+		h.processes = append(h.processes, value)
+		return
+	} else if !isDevice {
 		h.values[strings.ReplaceAll(key, " ", "")] = value
 		return
 	}

@@ -18,7 +18,6 @@ const (
 	origin = 1000
 	// maxDuration is the longest run that a session can hold.
 	maxDuration = 1 << 51
-	streamName  = "imported" + session.StreamSuffix
 	// checkEvery is the number of lines between looks at the context.
 	checkEvery = 1 << 14
 )
@@ -63,18 +62,21 @@ func Import(ctx context.Context, path string, into *session.Writer, progress fun
 	if err != nil {
 		return err
 	}
-	im.manifest.Notices, im.manifest.Streams = im.notices, []string{streamName}
+	im.manifest.Notices = im.notices
 	return into.Finish(im.manifest)
 }
 
-// begin comes once the header has been read.
-func (im *importer) begin() error {
-	im.manifest = im.header.manifest(im.path)
-	name := cmp.Or(im.manifest.Executable, filepath.Base(im.path))
-	out, err := stream.Create(im.dir, streamName, strings.ReplaceAll(name, `\`, "/"), origin)
-	if err == nil {
-		im.out = out
+// beginProcess ends the stream before it. A process without a name gets that of the file's program.
+func (im *importer) beginProcess(pid uint32, name string) (err error) {
+	if im.out != nil {
+		if err, im.out = im.out.Close(), nil; err != nil {
+			return err
+		}
 	}
+	file := fmt.Sprintf("imported-%06d%s", len(im.manifest.Streams)+1, session.StreamSuffix)
+	name = strings.ReplaceAll(cmp.Or(name, im.manifest.Executable, filepath.Base(im.path)), `\`, "/")
+	im.out, err = stream.Create(im.dir, file, name, pid, origin)
+	im.manifest.Streams = append(im.manifest.Streams, file)
 	return err
 }
 
@@ -84,7 +86,8 @@ func (im *importer) notice(remedy, format string, args ...any) {
 
 // beside returns the path of the file with the same base and another extension.
 func (im *importer) beside(extension string) string {
-	return strings.TrimSuffix(im.path, filepath.Ext(im.path)) + extension
+	path := strings.TrimSuffix(im.path, packedSuffix)
+	return strings.TrimSuffix(path, filepath.Ext(path)) + extension
 }
 
 // write takes fields that were added to im.record[:0].

@@ -8,14 +8,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
-const maxLine = 1 << 20
+const (
+	maxLine  = 1 << 20
+	readSize = 64 << 10
+	// Lines are cut from strings of about this size, which saves an allocation for each.
+	batchSize = 4 << 10
+)
 
 // LineError says what is wrong with a line of a file.
 type LineError struct {
@@ -35,52 +36,86 @@ type lines struct {
 	number int
 	// unended is set for a last line without a line end, which may have been cut.
 	unended bool
-	// start and end are its offsets.
-	start, end int64
-	err        error
+	// end is the offset after it.
+	end int64
+	err error
 
 	path    string
 	scanner *bufio.Scanner
+	batch   string // what is left of it
+	hasCR   bool
 }
 
-// newLines reads what follows a given line and offset.
-func newLines(path string, r io.Reader, number int, offset int64) *lines {
-	l := &lines{path: path, scanner: bufio.NewScanner(r), number: number, end: offset}
-	l.scanner.Buffer(make([]byte, 0, 64<<10), maxLine)
-	l.scanner.Split(l.split)
+func newLines(path string, r io.Reader, bufferSize int64) *lines {
+	l := &lines{path: path, scanner: bufio.NewScanner(r)}
+	l.scanner.Buffer(make([]byte, 0, bufferSize), maxLine)
+	l.scanner.Split(wholeLines)
 	return l
 }
 
-// split ends a line at LF, CRLF or CR.
-func (l *lines) split(data []byte, atEOF bool) (size int, line []byte, err error) {
-	size, line, err = bufio.ScanLines(data, atEOF)
-	search := line
+func wholeLines(data []byte, atEOF bool) (size int, batch []byte, err error) {
+	if size = bytes.LastIndexByte(data[:min(len(data), batchSize)], '\n') + 1; size == 0 {
+		size = bytes.IndexByte(data, '\n') + 1
+	}
+	if size == 0 && atEOF {
+		size = len(data)
+	} else if size == 0 {
+		// An LF may yet follow the last CR.
+		size = bytes.LastIndexByte(bytes.TrimRight(data, "\r"), '\r') + 1
+	}
 	if size == 0 {
-		search = data[:max(0, len(data)-1)]
+		return 0, nil, nil
 	}
-	if i := bytes.IndexByte(search, '\r'); i >= 0 && data[i+1] != '\r' {
-		size, line = i+1, data[:i]
+	return size, data[:size], nil
+}
+
+// cut takes a line that ends at LF, CRLF or CR. A file that was converted twice has two CRs before each LF.
+func (l *lines) cut() (line string) {
+	line, size := l.batch, len(l.batch)
+	if l.hasCR {
+		if i := strings.IndexByte(line, '\r'); i >= 0 {
+			line, size = line[:i], i+1
+			if strings.HasPrefix(l.batch[size:], "\n") {
+				size++
+			} else if strings.HasPrefix(l.batch[size:], "\r\n") {
+				size += 2
+			}
+		}
 	}
-	if size > 0 {
-		l.start, l.end, l.unended = l.end, l.end+int64(size), size == len(line)
+	if i := strings.IndexByte(line, '\n'); i >= 0 {
+		line, size = line[:i], i+1
 	}
-	return size, line, err
+	l.batch, l.end, l.unended = l.batch[size:], l.end+int64(size), size == len(line)
+	l.number++
+	return line
 }
 
 // next moves to the next line that is not blank.
 func (l *lines) next() bool {
-	for l.scanner.Scan() {
-		line := l.scanner.Bytes()
+	for l.batch != "" || l.nextBatch() {
+		line := l.cut()
 		for len(line) > 0 && line[len(line)-1] <= ' ' {
 			line = line[:len(line)-1]
 		}
-		if l.text, l.number = string(line), l.number+1; l.text != "" {
+		if l.text = line; line != "" {
 			return true
 		}
 	}
-	if l.err = l.scanner.Err(); errors.Is(l.err, bufio.ErrTooLong) {
+	return false
+}
+
+func (l *lines) nextBatch() bool {
+	if l.scanner.Scan() {
+		l.batch = l.scanner.Text()
+		l.hasCR = strings.IndexByte(l.batch, '\r') >= 0
+		return true
+	}
+	switch err := l.scanner.Err(); {
+	case errors.Is(err, bufio.ErrTooLong):
 		l.number++
 		l.err = l.fault("it is longer than the limit of 1 MiB")
+	case err != nil && !errors.Is(err, io.ErrUnexpectedEOF): // that is a packed file that was cut
+		l.err = l.fault("%w", err)
 	}
 	return false
 }
@@ -91,54 +126,3 @@ func (l *lines) fault(format string, args ...any) error {
 
 // quoted shortens a user's text for a message.
 func quoted(text string) string { return fmt.Sprintf("%.60q", text) }
-
-// decoded follows a byte-order mark, if there is one.
-func decoded(r io.Reader) io.Reader {
-	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
-}
-
-// Kind is a kind of file.
-type Kind int
-
-// The kinds that are told apart by their content.
-const (
-	Table Kind = iota // counters, occupancy, or none of ours
-	Trace
-	Project
-)
-
-// KindOf looks at the start of a file.
-func KindOf(path string) (Kind, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return Table, err
-	}
-	defer file.Close()
-	start, err := io.ReadAll(io.LimitReader(decoded(file), 4096))
-	switch text := strings.TrimSpace(string(start)); {
-	case strings.HasPrefix(text, "<"):
-		return Project, err
-	case strings.HasPrefix(text, "TraceFileVersion"), strings.HasPrefix(text, "ProfilerVersion"), strings.HasPrefix(text, "====="), strings.HasPrefix(text, "//"):
-		return Trace, err
-	}
-	return Table, err
-}
-
-// ReadList reads an option file, which has an entry on each line. An empty path gives none.
-func ReadList(path string) (entries []string, err error) {
-	if path == "" {
-		return nil, nil
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	l := newLines(path, decoded(file), 0, 0)
-	for l.next() {
-		if entry := strings.TrimSpace(l.text); !strings.HasPrefix(entry, "#") {
-			entries = append(entries, entry)
-		}
-	}
-	return entries, l.err
-}

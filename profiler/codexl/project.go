@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
+	"strconv"
 	"strings"
 )
 
@@ -20,7 +20,24 @@ type Settings struct {
 	SourceFolders                           []string
 	Environment                             map[string]string
 	// Remote names the machine that the paths are on, for a remote session.
-	Remote string
+	Remote      string
+	Breakpoints []Breakpoint
+}
+
+// Breakpoint is one of a project's. It is on a function or a kernel, on a line of a file, or on a kind of event.
+type Breakpoint struct {
+	// Name is that of the function, kernel, file or event.
+	Name              string
+	Line              int
+	OnEvent, Disabled bool
+}
+
+func breakpointOf(values map[string]string) Breakpoint {
+	b := Breakpoint{Name: values["FunctionName"], OnEvent: values["BreakpointType"] == "GenericBreakpoint", Disabled: values["IsEnabled"] == "false"}
+	if strings.HasSuffix(values["BreakpointType"], "SourceCode") {
+		b.Line, _ = strconv.Atoi(values["LineNumber"])
+	}
+	return b
 }
 
 // The loader of CodeXL makes these replacements one after another.
@@ -28,12 +45,12 @@ var variableEscapes = [][2]string{{"^((", "<"}, {"^))", ">"}, {"^(", "("}, {"^)"
 
 // ReadProject reads a .cxl file, which has two elements at its top and so is read token by token.
 func ReadProject(path string) (Settings, error) {
-	file, err := os.Open(path)
+	file, err := openText(path)
 	if err != nil {
 		return Settings{}, err
 	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(decoded(file), maxProject+1))
+	defer file.close()
+	data, err := io.ReadAll(io.LimitReader(file, maxProject+1))
 	if err != nil {
 		return Settings{}, err
 	} else if len(data) > maxProject {
@@ -44,7 +61,7 @@ func ReadProject(path string) (Settings, error) {
 	// CodeXL leaves an ampersand in a path as it is.
 	decoder.Strict = false
 	values, s := map[string]string{}, Settings{Environment: map[string]string{}}
-	if err := readElements(decoder, values, s.Environment); err != nil && values["ApplicationPath"] == "" || err != nil && !isCut(err) {
+	if err := readElements(decoder, values, &s); err != nil && values["ApplicationPath"] == "" || err != nil && !isCut(err) {
 		line, _ := decoder.InputPos()
 		return s, &LineError{path, line, err}
 	}
@@ -64,10 +81,10 @@ func isCut(err error) bool {
 	return ok && strings.HasPrefix(syntax.Msg, "unexpected EOF")
 }
 
-// readElements keeps the children of the project's element, and the variables.
-func readElements(decoder *xml.Decoder, values, environment map[string]string) error {
+// readElements keeps the children of the project's element as values, and the variables and breakpoints.
+func readElements(decoder *xml.Decoder, values map[string]string, s *Settings) error {
 	var text strings.Builder
-	var name, value string
+	inner := map[string]string{} // the children of the variable or breakpoint at hand
 	for depth := 0; depth <= maxNesting; {
 		token, err := decoder.Token()
 		if errors.Is(err, io.EOF) {
@@ -87,17 +104,16 @@ func readElements(decoder *xml.Decoder, values, environment map[string]string) e
 				content = ""
 			}
 			switch depth--; token.Name.Local {
-			case "VariableName":
-				name = unescapeVariable(content)
-			case "VariableValue":
-				value = unescapeVariable(content)
 			case "EnvironmentVariable":
-				if name != "" {
-					environment[name] = value
+				if name := unescapeVariable(inner["VariableName"]); name != "" {
+					s.Environment[name] = unescapeVariable(inner["VariableValue"])
 				}
-				name, value = "", ""
+				clear(inner)
+			case "Breakpoint":
+				s.Breakpoints = append(s.Breakpoints, breakpointOf(inner))
+				clear(inner)
 			default:
-				if depth == 1 {
+				if inner[token.Name.Local] = content; depth == 1 {
 					values[token.Name.Local] = content
 				}
 			}

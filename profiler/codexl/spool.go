@@ -83,11 +83,24 @@ func (s *spool) copyTo(w io.Writer, p *part) {
 		if i+1 < len(p.pieces) {
 			end = p.pieces[i+1].start
 		}
+		// From a file itself to another, the kernel does the copying.
 		if s.err == nil {
-			_, s.err = io.Copy(w, io.NewSectionReader(s.file, in.offset, end-in.start))
+			_, s.err = s.file.Seek(in.offset, io.SeekStart)
+		}
+		if s.err == nil {
+			_, s.err = io.CopyN(w, s.file, end-in.start)
 		}
 	}
 	if s.err == nil {
 		_, s.err = w.Write(p.tail)
 	}
+}
+
+// ScratchFile returns a file that is gone once it is closed.
+func ScratchFile(dir string) (*os.File, error) {
+	file, err := os.CreateTemp(dir, ".clscope-")
+	if err != nil {
+		return nil, err
+	}
+	return file, os.Remove(file.Name())
 }

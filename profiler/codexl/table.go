@@ -68,7 +68,7 @@ type table struct {
 var heading = regexp.MustCompile(`(?i)^"? *(?:Method|Thread ?ID) *"? *([^\w "])|([^\w "]) *"?(?:Method|Kernel ?Name)\b`)
 
 func readTable(path string, r io.Reader, h *header) (*table, error) {
-	t := &table{lines: newLines(path, decoded(r), 0, 0), positions: map[string]int{}}
+	t := &table{lines: newLines(path, r, readSize), positions: map[string]int{}}
 	var comments []string
 	var stray error
 	for t.lines.number < maxPreamble && t.lines.next() {

@@ -20,6 +20,7 @@ import (
 // converter is the second pass over a trace.
 type converter struct {
 	*traceIndex
+	*process  // the one being written
 	occupancy *occupancyRows
 	made      stream.Call
 	buffers   [][]byte
@@ -30,32 +31,43 @@ type converter struct {
 }
 
 func (im *importer) importTrace() error {
-	x := &traceIndex{
-		importer: im, byTID: map[uint32]*threadBlocks{}, first: math.MaxUint64, queues: sightings{}, kernels: sightings{},
-		created: map[uint32]uint64{}, answers: map[uint64]map[string]string{},
-	}
+	x := &traceIndex{importer: im, byTID: map[uint32]*threadBlocks{}, first: math.MaxUint64}
 	defer x.close()
-	if err := cmp.Or(x.indexAll(), im.begin()); err != nil {
+	if err := x.indexAll(); err != nil {
 		return err
 	}
+	im.manifest = im.header.manifest(im.path)
 	c := &converter{traceIndex: x, occupancy: im.occupancyBeside(), unknown: map[string]int64{}}
 	for _, th := range x.threads {
 		c.total += th.count(apiSection)
 	}
-	for i, th := range x.threads {
-		if im.out.Thread(th.tid); i == 0 {
-			c.writeUncreated()
-		}
-		if err := c.convert(th); err != nil {
-			return err
+	for _, c.process = range x.inOrder {
+		for i, th := range c.process.threads {
+			if err := c.beginThread(th, i == 0); err != nil {
+				return err
+			} else if err := c.convert(th); err != nil {
+				return err
+			}
 		}
 	}
 	c.explainLosses()
 	return nil
 }
 
+func (c *converter) beginThread(th *threadBlocks, isFirst bool) error {
+	if !isFirst {
+		c.out.Thread(th.tid)
+		return nil
+	} else if err := c.beginProcess(c.pid, c.name); err != nil {
+		return err
+	}
+	c.out.Thread(th.tid)
+	c.writeUncreated()
+	return nil
+}
+
 func (c *converter) explainLosses() {
-	for _, th := range c.threads {
+	for _, th := range c.traceIndex.threads {
 		for _, b := range slices.Concat(th.blocks[apiSection], th.blocks[timeSection]) {
 			c.cut = c.cut || b.count < b.promised
 		}
@@ -121,7 +133,9 @@ func (c *converter) convert(th *threadBlocks) error {
 			return calls.fault("%w", err)
 		}
 		start := c.out.Now + 1
-		if c.timing = (timeLine{fields: c.timing.fields}); times.next() {
+		if !times.next() {
+			c.timing = timeLine{}
+		} else {
 			if err := c.timing.parse(times.text); err != nil {
 				return times.fault("%w", err)
 			} else if c.timing.function != c.call.function {
@@ -129,9 +143,12 @@ func (c *converter) convert(th *threadBlocks) error {
 			}
 			start = c.clock(c.timing.start)
 		}
-		if markers.until(start); stacks.next() {
-			from := parseCaller(stacks.text)
-			c.write(stream.Site, start, c.record[:0].Number(0).Text(from.function, from.file).Number(from.line))
+		if markers.until(start); len(th.blocks[stackSection]) > 0 {
+			var from trace.Caller
+			if stacks.next() {
+				from = parseCaller(stacks.text)
+			}
+			c.write(stream.Site, start, c.record[:0].Number(0).Text(from.Function, from.File).Number(uint64(from.Line)))
 		}
 		if err := c.convertCall(th.tid, start); err != nil {
 			return calls.fault("%w", err)
@@ -142,10 +159,13 @@ func (c *converter) convert(th *threadBlocks) error {
 }
 
 func (c *converter) convertCall(tid uint32, start int64) error {
-	function, call, t := api.ByName(c.call.function), &c.made, &c.timing
+	function, call, t := c.made.Function, &c.made, &c.timing
+	if function == nil || function.Name != c.call.function {
+		function = api.ByName(c.call.function)
+	}
 	if function == nil {
 		if len(c.unknown) < 1000 {
-			c.unknown[c.call.function]++
+			c.unknown[strings.Clone(c.call.function)]++
 		}
 		return nil
 	} else if err := c.call.fill(call, function, &c.buffers); err != nil {

@@ -1,15 +1,14 @@
 package codexl
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
 // A trace has all of a thread's calls in one section and their times in another. So a first pass finds where each
@@ -57,8 +56,9 @@ type block struct {
 }
 
 type threadBlocks struct {
-	tid    uint32
-	blocks [sectionCount][]*block
+	tid     uint32
+	process *process
+	blocks  [sectionCount][]*block
 	// renamed has the names that ends have given to markers, by the number of the beginning.
 	renamed map[int]string
 	begun   int
@@ -72,33 +72,6 @@ func (t *threadBlocks) count(s section) (count int) {
 	return count
 }
 
-// sighting says what a handle was called from a time on.
-type sighting struct {
-	time    uint64
-	name    string
-	context uint64
-}
-
-// sightings has the changes of name of each handle.
-type sightings map[uint64][]sighting
-
-func (s sightings) add(handle uint64, seen sighting) {
-	if list := s[handle]; len(list) == 0 || list[len(list)-1].name != seen.name {
-		seen.name = strings.Clone(seen.name)
-		s[handle] = append(list, seen)
-	}
-}
-
-// after returns the first name that a handle has after a time, or else its last. The lists must be sorted.
-func (s sightings) after(handle, time uint64) sighting {
-	list := s[handle]
-	if len(list) == 0 {
-		return sighting{}
-	}
-	i, _ := slices.BinarySearchFunc(list, time, func(seen sighting, time uint64) int { return cmp.Compare(seen.time, time) })
-	return list[min(i, len(list)-1)]
-}
-
 // traceIndex is what the first pass learns.
 type traceIndex struct {
 	*importer
@@ -108,12 +81,8 @@ type traceIndex struct {
 	sections [sectionCount + 1]bool
 	cut      bool
 	// first and last are the extremes of the host's times.
-	first, last     uint64
-	queues, kernels sightings
-	// created has the handles that a call in the file gave out, by their low halves, as kernel arguments show them.
-	created map[uint32]uint64
-	// answers has what the program learnt of each device.
-	answers map[uint64]map[string]string
+	first, last uint64
+	processes
 
 	call   apiLine
 	timing timeLine
@@ -125,34 +94,27 @@ func (x *traceIndex) close() {
 	}
 }
 
-// open gives a text that can be read at any offset. One with a byte-order mark is decoded into a file without a name.
+// open gives a text that can be read at any offset. One that is packed, or has a byte-order mark, is decoded into a
+// file without a name.
 func (x *traceIndex) open(path string) (source, error) {
-	file, err := os.Open(path)
+	text, err := openText(path)
 	if err != nil {
 		return source{}, err
 	}
+	file := text.file
 	x.files = append(x.files, file)
 	var first [1]byte
-	if _, _ = file.ReadAt(first[:], 0); first[0] >= 0x80 {
-		plain, err := ScratchFile(string(x.dir))
-		if err != nil {
+	if _, _ = file.ReadAt(first[:], 0); first[0] >= utf8.RuneSelf || strings.HasSuffix(path, packedSuffix) {
+		if file, err = ScratchFile(string(x.dir)); err != nil {
 			return source{}, err
 		}
-		x.files = append(x.files, plain)
-		size, err := io.Copy(plain, decoded(file))
-		return source{io.NewSectionReader(plain, 0, size), path}, err
+		x.files = append(x.files, file)
+		if _, err := io.Copy(file, text); err != nil && !errors.Is(err, io.ErrUnexpectedEOF) {
+			return source{}, fmt.Errorf("%s cannot be decoded: %w", path, err)
+		}
 	}
 	size, err := file.Seek(0, io.SeekEnd)
 	return source{io.NewSectionReader(file, 0, size), path}, err
-}
-
-// ScratchFile returns a file that is gone once it is closed.
-func ScratchFile(dir string) (*os.File, error) {
-	file, err := os.CreateTemp(dir, ".clscope-")
-	if err != nil {
-		return nil, err
-	}
-	return file, os.Remove(file.Name())
 }
 
 // indexAll reads the trace and its side files. A fault in one of those only costs that file.
@@ -172,10 +134,9 @@ func (x *traceIndex) indexAll() error {
 			}
 		}
 	}
-	for _, all := range []sightings{x.queues, x.kernels} {
-		for _, list := range all {
-			slices.SortStableFunc(list, func(a, b sighting) int { return cmp.Compare(a.time, b.time) })
-		}
+	for _, p := range x.inOrder {
+		p.queues.sort()
+		p.kernels.sort()
 	}
 	return x.ctx.Err()
 }
@@ -195,7 +156,7 @@ func (x *traceIndex) index(path string, isMain bool) error {
 	if err != nil {
 		return err
 	}
-	at := &indexer{traceIndex: x, lines: newLines(path, source, 0, 0), source: source, section: -1}
+	at := &indexer{traceIndex: x, lines: newLines(path, source, readSize), source: source, section: -1}
 	for at.next() {
 		if at.number%checkEvery == 0 && isMain {
 			if x.progress(0.3 * float64(at.end) / float64(source.Size())); x.ctx.Err() != nil {
@@ -271,6 +232,7 @@ func (at *indexer) takeNumber(text string) error {
 		return fmt.Errorf("there are more than the limit of %d threads", maxThreads)
 	default:
 		at.thread, at.block = &threadBlocks{tid: uint32(value), renamed: map[int]string{}}, nil
+		at.join(at.thread, at.header)
 		at.threads, at.byTID[at.thread.tid] = append(at.threads, at.thread), at.thread
 	}
 	return nil
@@ -286,10 +248,10 @@ func (at *indexer) takeEntry(text string) error {
 			return err
 		}
 		if t.device != "" {
-			at.queues.add(t.queue, sighting{t.start, t.device, t.context})
+			at.thread.process.queues.add(t.queue, sighting{t.start, t.device, t.context})
 		}
 		if t.kernelName != "" {
-			at.kernels.add(t.kernel, sighting{time: t.start, name: t.kernelName})
+			at.thread.process.kernels.add(t.kernel, sighting{time: t.start, name: t.kernelName})
 		}
 		return at.takeTimes(t.start, t.end)
 	case markerSection:
@@ -301,7 +263,7 @@ func (at *indexer) takeEntry(text string) error {
 			th.open, th.begun = append(th.open, th.begun), th.begun+1
 		} else if n := len(th.open); n > 0 {
 			if m.name != "" {
-				th.renamed[th.open[n-1]] = m.name
+				th.renamed[th.open[n-1]] = strings.Clone(m.name)
 			}
 			th.open = th.open[:n-1]
 		}
@@ -320,17 +282,17 @@ func (x *traceIndex) takeTimes(start, end uint64) error {
 	return nil
 }
 
-func (x *traceIndex) takeCall(text string) error {
+func (at *indexer) takeCall(text string) error {
 	// Most lines tell nothing that is needed early, and the second pass checks them.
-	if !strings.Contains(text[:min(len(text), 64)], " = clCreate") && !strings.Contains(text[:min(len(text), 64)], " = clGetDeviceInfo") &&
-		!strings.Contains(text[:min(len(text), 64)], " = clClone") && strings.HasSuffix(text, ")") {
+	function := strings.TrimPrefix(text[strings.IndexByte(text, '=')+1:], " cl")
+	if !strings.HasPrefix(function, "Create") && !strings.HasPrefix(function, "GetDeviceInfo") && !strings.HasPrefix(function, "Clone") && strings.HasSuffix(text, ")") {
 		return nil
 	}
-	c := &x.call
+	c, p := &at.call, at.thread.process
 	if err := c.parse(text); err != nil {
 		return err
 	}
-	add := func(handle uint64) { x.created[uint32(handle)] = handle }
+	add := func(handle uint64) { p.created[uint32(handle)] = handle }
 	switch {
 	case c.function == "clCreateKernelsInProgram" && len(c.arguments) > 2:
 		eachNumber(c.arguments[2], add)
@@ -338,10 +300,10 @@ func (x *traceIndex) takeCall(text string) error {
 		add(number(c.result))
 	case len(c.arguments) > 3 && strings.HasPrefix(c.arguments[3], "["):
 		device := number(c.arguments[0])
-		if x.answers[device] == nil {
-			x.answers[device] = map[string]string{}
+		if p.answers[device] == nil {
+			p.answers[device] = map[string]string{}
 		}
-		x.answers[device][c.arguments[1]] = strings.Trim(c.arguments[3], `["]`)
+		p.answers[device][strings.Clone(c.arguments[1])] = strings.Clone(strings.Trim(c.arguments[3], `["]`))
 	}
 	return nil
 }

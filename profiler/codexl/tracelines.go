@@ -6,6 +6,8 @@ import (
 	"io"
 	"strconv"
 	"strings"
+
+	"clscope/profiler/trace"
 )
 
 // timeLine is a line of the timestamp section.
@@ -33,9 +35,17 @@ const (
 	deviceWidth = 30
 )
 
-func timeIn(text string) (uint64, error) {
-	time, err := strconv.ParseUint(text, 10, 64)
-	if err != nil {
+func timeIn(text string) (time uint64, err error) {
+	// This takes a third of the time of strconv, and a trace has two times for each call.
+	const safeDigits = 19
+	plain := len(text) <= safeDigits
+	for i := range len(text) {
+		time, plain = 10*time+uint64(text[i]-'0'), plain && text[i]-'0' <= 9
+	}
+	if plain {
+		return time, nil
+	}
+	if time, err = strconv.ParseUint(text, 10, 64); err != nil {
 		return 0, fmt.Errorf("%s is not a time in nanoseconds", quoted(text))
 	}
 	return time, nil
@@ -43,8 +53,12 @@ func timeIn(text string) (uint64, error) {
 
 func (t *timeLine) parse(text string) (err error) {
 	f := t.fields[:0]
+	const padding = "        "
 	// This is strings.Fields without a new slice for each line.
 	for at := 0; at < len(text); at++ {
+		for len(text)-at > len(padding) && text[at:at+len(padding)] == padding {
+			at += len(padding)
+		}
 		start := at
 		for at < len(text) && text[at] > ' ' {
 			at++
@@ -105,7 +119,10 @@ type marker struct {
 // noGroup is the group of a marker that was given none.
 const noGroup = "Default"
 
-func withSpaces(text string) string { return strings.ReplaceAll(text, "&nbsp;", " ") }
+// space stands for one inside a field.
+const space = "&nbsp;"
+
+func withSpaces(text string) string { return strings.ReplaceAll(text, space, " ") }
 
 func markerName(name, group string) string {
 	if group != "" && group != noGroup {
@@ -131,19 +148,16 @@ func parseMarker(text string) (m marker, err error) {
 	return m, err
 }
 
-// caller is a line of the stack section.
-type caller struct {
-	function, file string
-	line           uint64
-}
+const noCaller = "NA"
 
-func parseCaller(text string) (c caller) {
+// parseCaller reads a line of the stack section.
+func parseCaller(text string) (c trace.Caller) {
 	f := strings.Fields(text)
-	if len(f) > 1 && f[1] != "NA" {
-		c.function = withSpaces(f[1])
+	if len(f) > 1 && f[1] != noCaller {
+		c.Function = withSpaces(f[1])
 	}
 	if len(f) > 2 {
-		c.line, c.file = number(f[2]), withSpaces(strings.Join(f[3:], " "))
+		c.Line, c.File = int(number(f[2])), withSpaces(strings.Join(f[3:], " "))
 	}
 	return c
 }
@@ -160,7 +174,8 @@ func (b *blockLines) next() bool {
 			return false
 		}
 		at := b.blocks[0]
-		b.lines, b.blocks = newLines(at.source.path, io.NewSectionReader(at.source, at.start, at.end-at.start), at.line, at.start), b.blocks[1:]
+		b.lines, b.blocks = newLines(at.source.path, io.NewSectionReader(at.source, at.start, at.end-at.start), min(readSize, at.end-at.start+1)), b.blocks[1:]
+		b.number = at.line
 	}
 	return true
 }

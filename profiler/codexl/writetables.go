@@ -3,7 +3,6 @@ package codexl
 import (
 	"bufio"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -11,20 +10,6 @@ import (
 	"clscope/profiler/occupancy"
 	"clscope/profiler/trace"
 )
-
-// Cell makes a user's text safe as a cell: it stays one cell, and a spreadsheet takes it for no formula.
-func Cell(text string, separator rune) string {
-	if trimmed := strings.TrimLeft(text, " \t\r\n"); trimmed != "" && strings.ContainsRune("=+-@'", rune(trimmed[0])) {
-		text = "'" + text
-	}
-	// The spreadsheet's own separator may be another than the file's.
-	if text = formulaAfterSeparator.ReplaceAllString(oneLine.Replace(text), "$1'$2"); strings.ContainsAny(text, `"`+string(separator)) {
-		return `"` + strings.ReplaceAll(text, `"`, `""`) + `"`
-	}
-	return text
-}
-
-var formulaAfterSeparator = regexp.MustCompile(`([,;\t][ "]*)([=+@-])`)
 
 // TableWriter writes a row for each dispatch. The header comes last, as it lists the devices.
 type TableWriter struct {
@@ -61,7 +46,7 @@ func (w *TableWriter) header(comments, columns []string) string {
 	var text strings.Builder
 	for _, comment := range comments {
 		// A spreadsheet splits a comment into cells too.
-		text.WriteString("#" + formulaAfterSeparator.ReplaceAllString(comment, "$1'$2") + "\n")
+		text.WriteString("#" + guardInnerCells(comment) + "\n")
 	}
 	return fmt.Sprintf("%s#ListSeparator=%c\n%s\n", text.String(), w.Separator, strings.Join(columns, string(w.Separator)))
 }

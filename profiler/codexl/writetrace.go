@@ -33,6 +33,9 @@ type TraceWriter struct {
 	tids    map[uint32]bool
 	blanks  map[trace.CommandID]int64
 	line    []byte
+	// callers has the end of the line in the stack section, for each site.
+	callers  map[trace.SiteID]string
+	callerAt func(trace.SiteID) trace.Caller
 }
 
 type threadWriter struct {
@@ -48,6 +51,7 @@ type threadWriter struct {
 func NewTraceWriter(t *trace.Trace, folder string) (*TraceWriter, error) {
 	file, err := ScratchFile(folder)
 	w := &TraceWriter{trace: t, spool: spool{file: file}, byOwner: map[*trace.Thread]*threadWriter{}, tids: map[uint32]bool{}, blanks: map[trace.CommandID]int64{}}
+	w.callers, w.callerAt = map[trace.SiteID]string{}, t.Callers()
 	t.Observe(trace.Observer{EveryCall: true, Returned: w.returned, Polled: w.polled, Ended: w.ended, RangeBegun: w.rangeBegun, RangeEnded: w.rangeEnded})
 	return w, err
 }
@@ -117,6 +121,9 @@ func (w *TraceWriter) returned(r *trace.Return) {
 	} else {
 		w.spool.add(th.parts[apiSection], append(line, " )"...))
 	}
+	if r.Site != 0 || th.parts[stackSection].lines > 0 {
+		w.addCaller(th, r)
+	}
 	line = timeField(textField(numberField(line[:0], functionNumbers[r.Function.ID], numberWidth), r.Function.Name, functionWidth), r.Start)
 	end, stamps := len(line), 0
 	if line = timeField(line, r.End); r.Command != nil {
@@ -126,6 +133,24 @@ func (w *TraceWriter) returned(r *trace.Return) {
 	if th.pollEnd, w.line = start+int64(end), line; r.Command != nil {
 		w.blanks[r.CommandID] = start + int64(stamps)
 	}
+}
+
+func withoutSpaces(text string) string { return strings.Join(strings.Fields(text), space) }
+
+func (w *TraceWriter) addCaller(th *threadWriter, r *trace.Return) {
+	text, known := w.callers[r.Site]
+	if !known {
+		if c := w.callerAt(r.Site); c != (trace.Caller{}) {
+			text = strings.TrimSuffix(fmt.Sprintf("\t%s\t%d\t%s", cmp.Or(withoutSpaces(c.Function), noCaller), c.Line, withoutSpaces(c.File)), "\t")
+		}
+		w.callers[r.Site] = text
+	}
+	// Lines belong together by their position alone.
+	stacks := th.parts[stackSection]
+	for stacks.lines < th.parts[timeSection].lines {
+		w.spool.add(stacks, []byte(noCaller))
+	}
+	w.spool.add(stacks, append(append(w.line[:0], r.Function.Name...), text...))
 }
 
 func (w *TraceWriter) appendCommand(line []byte, r *trace.Return) (_ []byte, stamps int) {
@@ -170,7 +195,7 @@ func (w *TraceWriter) endPoll(th *threadWriter, comment string) {
 	}
 }
 
-func (w *TraceWriter) polled(owner *trace.Thread, _ trace.CallID, run trace.PollRun, span trace.Span) {
+func (w *TraceWriter) polled(owner *trace.Thread, _ trace.CallID, _ trace.SiteID, run trace.PollRun, span trace.Span) {
 	if th := w.thread(owner); len(th.poll) > 0 {
 		w.spool.patch(th.parts[timeSection], th.pollEnd, timeField(w.line[:0], span.End))
 		w.endPoll(th, fmt.Sprintf(" /*%d consecutive calls*/", run.Count))
@@ -185,7 +210,7 @@ func (w *TraceWriter) ended(e *trace.Ended) {
 }
 
 func (w *TraceWriter) rangeBegun(owner *trace.Thread, name []byte, time int64) {
-	encoded := cmp.Or(strings.Join(strings.Fields(string(name)), "&nbsp;"), "&nbsp;")
+	encoded := cmp.Or(withoutSpaces(string(name)), space)
 	line := timeField(textField(textField(w.line[:0], "clBeginPerfMarker", markerWidth), encoded, nameWidth), time)
 	w.spool.add(w.thread(owner).parts[markerSection], append(line, noGroup...))
 }
@@ -194,19 +219,34 @@ func (w *TraceWriter) rangeEnded(owner *trace.Thread, time int64) {
 	w.spool.add(w.thread(owner).parts[markerSection], timeField(textField(w.line[:0], "clEndPerfMarker", markerWidth), time))
 }
 
+// processLines tells our own reader which threads belong together, as handles mean nothing outside their process.
+func (w *TraceWriter) processLines() (lines []string) {
+	threads := map[*trace.Process][]string{}
+	for _, th := range w.threads {
+		threads[th.owner.Process] = append(threads[th.owner.Process], fmt.Sprint(th.tid))
+	}
+	for _, p := range w.trace.Processes {
+		if len(threads) > 1 && threads[p] != nil {
+			lines = append(lines, oneLine.Replace(fmt.Sprintf("%s=%d %s %s", processKey, p.Header().PID, strings.Join(threads[p], ","), p.Name)))
+		}
+	}
+	return lines
+}
+
 // Write writes the file, once the trace has been read. Where the run had no end of its own, cut says so.
 func (w *TraceWriter) Write(out io.Writer, cut bool) error {
 	header := append([]string{"TraceFileVersion=3.2"}, headerLines(w.trace, " = ")...)
 	if header = append(header, "UserTimer=False", "CLExcludedAPIs="+strings.Join(w.trace.Manifest.LeftOut, ",")); cut {
 		header = append(header, "RunWasCut=True")
 	}
+	header = append(header, w.processLines()...)
 	text := func(format string, args ...any) {
 		if w.spool.err == nil {
 			_, w.spool.err = fmt.Fprintf(out, format, args...)
 		}
 	}
 	text("%s\n", strings.Join(header, "\n"))
-	for s, title := range []string{apiSection: "ocl API Trace Output", timeSection: "ocl Timestamp Output", markerSection: "Perfmarker Output"} {
+	for s, title := range []string{apiSection: "ocl API Trace Output", timeSection: "ocl Timestamp Output", stackSection: "ocl Stack Trace Output", markerSection: "Perfmarker Output"} {
 		if section(s) <= timeSection || slices.ContainsFunc(w.threads, func(th *threadWriter) bool { return th.parts[s].lines > 0 }) {
 			text("=====%s=====\n", title)
 		}

@@ -92,7 +92,7 @@ func spanFields(span trace.Span) []Field {
 func (d *Describer) describeCall(details *Details, id trace.CallID) {
 	t := d.trace
 	call, text := t.Call(id), d.Call(id)
-	details.Subtitle, details.Stack = fmt.Sprintf("Call %s on %s", humanize.Comma(int64(id)+1), ThreadName(t.ThreadOf(id))), d.reader.Stack(id)
+	details.Subtitle, details.Stack = fmt.Sprintf("Call %s on %s", humanize.Comma(int64(id)+1), ThreadName(t.ThreadOf(id))), t.Stack(id)
 	switch {
 	case call.InFlight && t.Complete:
 		details.Warning = "In flight: the trace ends before this call returned."
@@ -183,7 +183,7 @@ func (d *Describer) describeCommand(details *Details, id trace.CommandID) {
 	t := d.trace
 	c := t.Command(id)
 	queue, kind := t.QueueOf(c), t.GroupOf(c).Kind
-	details.Subtitle, details.Stack = fmt.Sprintf("Command on queue %d, %s", queue.Number, queue.Device.Name), d.reader.Stack(c.Call)
+	details.Subtitle, details.Stack = fmt.Sprintf("Command on queue %d, %s", queue.Number, queue.Device.Name), t.Stack(c.Call)
 	if kind == trace.Dispatch {
 		details.Subtitle = "Kernel" + strings.TrimPrefix(details.Subtitle, "Command")
 	}

@@ -98,7 +98,7 @@ func (d *Describer) Object(o trace.LiveObject) Details {
 	facts := []Field{field("References", fmt.Sprint(o.References))}
 	maker := o.Maker()
 	if maker.Kind != 0 {
-		facts, details.Stack = append(facts, Field{"Created by", t.NameOf(maker), maker}), d.reader.Stack(trace.CallID(maker.Index))
+		facts, details.Stack = append(facts, Field{"Created by", t.NameOf(maker), maker}), t.Stack(trace.CallID(maker.Index))
 	}
 	if command := t.CommandOfEvent(o.Object); command.Kind != 0 {
 		state := "has ended"

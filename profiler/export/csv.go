@@ -64,7 +64,7 @@ func (j *job) calls() error {
 		if r.Function.Name == "clGetEventInfo" {
 			lastEnd[r.Thread] = r.End
 		}
-	}, Polled: func(th *trace.Thread, _ trace.CallID, run trace.PollRun, span trace.Span) {
+	}, Polled: func(th *trace.Thread, _ trace.CallID, _ trace.SiteID, run trace.PollRun, span trace.Span) {
 		begin("clGetEventInfo", th, trace.Span{Start: lastEnd[th], End: span.End}, run.Count-1).text("CL_SUCCESS", "as before").end()
 	}})
 	return j.read()

@@ -63,6 +63,8 @@ type Options struct {
 	Path string
 	// Separator divides cells. Zero means a comma.
 	Separator rune
+	// Kernels, unless empty, are the only ones in a file with a row for each dispatch.
+	Kernels   []string
 	Registers dispatch.Registers
 	Progress  func(fraction float64)
 }
@@ -168,7 +170,11 @@ func (j *job) table(row func(*codexl.TableWriter, *dispatch.Dispatch), header fu
 	}
 	defer rows.Close()
 	w := &codexl.TableWriter{Trace: j.trace, Separator: j.Separator, Launches: dispatch.Launches{Registers: j.Registers}, Rows: bufio.NewWriterSize(rows, bufferSize)}
-	j.trace.Observe(dispatch.Observer(j.trace, func(d *dispatch.Dispatch) { row(w, d) }))
+	j.trace.Observe(dispatch.Observer(j.trace, func(d *dispatch.Dispatch) {
+		if len(j.Kernels) == 0 || slices.Contains(j.Kernels, d.Name) {
+			row(w, d)
+		}
+	}))
 	if err := cmp.Or(j.read(), w.Rows.Flush()); err != nil {
 		return err
 	}

@@ -191,7 +191,7 @@ func (w *perfettoWriter) endPoll(th *hostRow) {
 	}
 }
 
-func (w *perfettoWriter) polled(owner *trace.Thread, _ trace.CallID, run trace.PollRun, span trace.Span) {
+func (w *perfettoWriter) polled(owner *trace.Thread, _ trace.CallID, _ trace.SiteID, run trace.PollRun, span trace.Span) {
 	if th := w.thread(owner); len(th.poll) > 0 {
 		th.poll, th.pollTime = fmt.Appendf(th.poll[:len(th.poll)-1], `,"polls":%d}`, run.Count), span.Duration()
 	}

@@ -38,7 +38,11 @@ func TimeTable(t *advice.Time) Table {
 func CallsText(item advice.Item) string {
 	var places []string
 	for _, call := range item.Calls {
-		places = append(places, fmt.Sprintf("%s on thread %d at %s", call.Function, call.Thread, units.Millisecond.Number(call.Time, 3)+" ms"))
+		place := fmt.Sprintf("%s on thread %d at %s ms", call.Function, call.Thread, units.Millisecond.Number(call.Time, 3))
+		if call.Caller != (trace.Caller{}) {
+			place += ", from " + call.Caller.Text()
+		}
+		places = append(places, place)
 	}
 	if more := item.Count - int64(len(item.Calls)); more > 0 {
 		places = append(places, "and "+plural(more, "more", "more"))

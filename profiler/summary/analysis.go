@@ -64,7 +64,7 @@ func AnalysisTable(builds []*analyzer.Build, kernel string) Table {
 	ifEstimated("Occupancy (%)", func(k analyzer.Kernel) Cell { return Number(*k.Percent) })
 	ifEstimated("  wavefronts", func(k analyzer.Kernel) Cell { return optional(k.Waves) })
 	ifEstimated("  work-group size", func(k analyzer.Kernel) Cell { return count(k.GroupSize) })
-	ifEstimated("  limited by", func(k analyzer.Kernel) Cell { return text(cmp.Or(strings.Join(k.Limits, ", "), "nothing")) })
+	ifEstimated("  limited by", func(k analyzer.Kernel) Cell { return text(limitsText(k.Limits)) })
 	add("Instructions", func(k analyzer.Kernel) Cell { return count(k.Instructions) })
 	for _, kind := range analyzer.Kinds {
 		add("  "+kind, func(k analyzer.Kernel) Cell { return known(k.Mix[kind]) })

@@ -17,7 +17,7 @@ func known[N int | uint64](value N) Cell {
 	return count(value)
 }
 
-func limitsText(r *occupancy.Result) string { return cmp.Or(strings.Join(r.Limits, ", "), "nothing") }
+func limitsText(limits []string) string { return cmp.Or(strings.Join(limits, ", "), "nothing") }
 
 // LaunchesTable returns the occupancy of a session's dispatches, with a row for each launch.
 func LaunchesTable(launches []*dispatch.Launch) Table {
@@ -27,7 +27,7 @@ func LaunchesTable(launches []*dispatch.Launch) Table {
 	for _, l := range launches {
 		percent, limits := absent, "no estimate"
 		if l.Result != nil {
-			percent, limits = Number(l.Percent), limitsText(l.Result)
+			percent, limits = Number(l.Percent), limitsText(l.Limits)
 		}
 		table.Rows = append(table.Rows, Row{Cells: []Cell{
 			text(l.Kernel), percent, text(limits), count(l.Count), timeIn(units.Millisecond, l.Total), known(l.Usage.GroupSize), known(l.Usage.VGPRs), known(l.Usage.SGPRs), count(l.Usage.LDS), text(l.Device),
@@ -39,9 +39,9 @@ func LaunchesTable(launches []*dispatch.Launch) Table {
 // OccupancyText sums up an estimate.
 func OccupancyText(m occupancy.Model, r occupancy.Result) string {
 	if r.Waves == 0 {
-		return fmt.Sprintf("Not even one work-group fits on a compute unit, because of its %s.", limitsText(&r))
+		return fmt.Sprintf("Not even one work-group fits on a compute unit, because of its %s.", limitsText(r.Limits))
 	}
-	return fmt.Sprintf("%d of %d wavefronts on each compute unit: %s%%, limited by %s.", r.Waves, m.Slots, Number(r.Percent).Text, limitsText(&r))
+	return fmt.Sprintf("%d of %d wavefronts on each compute unit: %s%%, limited by %s.", r.Waves, m.Slots, Number(r.Percent).Text, limitsText(r.Limits))
 }
 
 // ReportedText says what a driver reports of a kernel.

@@ -16,7 +16,8 @@ type threadReader struct {
 	number  uint32
 	now     int64 // of the last record applied
 	chunk   *stream.Chunk
-	place   int64 // of that chunk
+	place   int64  // of that chunk
+	site    SiteID // of its last call
 
 	frames   []frame
 	lastPoll frame // the last clGetEventInfo, which a run of polls extends
@@ -46,6 +47,7 @@ type frame struct {
 	role     role
 	listed   bool
 	id       CallID
+	site     SiteID
 	start    int64
 	end      int64 // of a poll
 	command  CommandID
@@ -151,8 +153,9 @@ func (t *Trace) enter(th *Thread, fields *stream.Fields, listed bool) {
 	// Frames are reused as they lie, which keeps the slices of their calls.
 	r.frames = slices.Grow(r.frames, 1)[:len(r.frames)+1]
 	f := &r.frames[len(r.frames)-1]
-	f.function, f.role, f.listed, f.start = function, roles[function.ID], listed, r.now
+	f.function, f.role, f.listed, f.start, f.site = function, roles[function.ID], listed, r.now, 0
 	if listed {
+		f.site = r.site
 		t.Totals.API[function.ID].Calls++
 		f.id = t.addCall(pack(r.now, function.ID, t.place(r)))
 	}
@@ -208,7 +211,7 @@ func (t *Trace) leave(th *Thread, fields *stream.Fields) {
 		if f.hasBytes = fields.More(); f.hasBytes {
 			f.bytes = fields.Number()
 		}
-		status, r.lastMaker = f.call.Status, maker{function: uint8(f.function.ID), thread: uint16(min(r.number, math.MaxUint16))}
+		status, r.lastMaker = f.call.Status, maker{site: f.site, function: uint8(f.function.ID), thread: uint16(min(r.number, math.MaxUint16))}
 		if f.listed {
 			r.lastMaker.call = uint32(f.id) + 1
 		}
@@ -222,7 +225,7 @@ func (t *Trace) leave(th *Thread, fields *stream.Fields) {
 	if f.listed {
 		t.countCall(th, f, depth, status)
 	}
-	t.loader.returned = Return{Thread: th, ID: f.id, Span: Span{f.start, r.now}, Function: f.function, Status: status}
+	t.loader.returned = Return{Thread: th, ID: f.id, Site: f.site, Span: Span{f.start, r.now}, Function: f.function, Status: status}
 	t.follow(th, f, status)
 	if f.listed && t.observer.Returned != nil {
 		if f.role >= enqueues || t.observer.EveryCall {
@@ -252,7 +255,7 @@ func (t *Trace) follow(th *Thread, f *frame, status int32) {
 		t.followAllocations(th.Process, &f.call, r.now)
 		r.lastCommand, r.lastGroup = f.command, t.GroupOf(&t.loader.enqueued)
 	case f.role == polling:
-		r.lastPoll = frame{function: f.function, id: f.id, start: f.start, end: r.now}
+		r.lastPoll = frame{function: f.function, id: f.id, site: f.site, start: f.start, end: r.now}
 	}
 }
 
@@ -285,7 +288,7 @@ func (t *Trace) addPolls(th *Thread, run PollRun, end int64) {
 		total.addAlike(run)
 	}
 	if t.observer.Polled != nil {
-		t.observer.Polled(th, first.id, PollRun{run.Count + 1, run.Total + first.end - first.start}, Span{first.start, end})
+		t.observer.Polled(th, first.id, first.site, PollRun{run.Count + 1, run.Total + first.end - first.start}, Span{first.start, end})
 	}
 	if t.mode == TotalsOnly {
 		return

@@ -91,6 +91,7 @@ type pendingCommand struct {
 	call     Span
 	thread   *Thread
 	function *api.Function
+	site     SiteID
 }
 
 // wait says that one command has another's event in its wait list.
@@ -156,7 +157,7 @@ func (t *Trace) addCommand(p *Process, f *frame, now int64) {
 		work.Calls, work.Bytes = work.Calls+1, work.Bytes+c.Bytes
 	}
 	t.Totals.Commands[Pending]++
-	p.pending[call.Command] = pendingCommand{c, f.command, Span{f.start, now}, t.loader.returned.Thread, f.function}
+	p.pending[call.Command] = pendingCommand{c, f.command, Span{f.start, now}, t.loader.returned.Thread, f.function, f.site}
 	t.loader.enqueued, t.loader.returned.Command, t.loader.returned.CommandID = c, &t.loader.enqueued, f.command
 	if t.mode == Indexed {
 		*t.Command(f.command) = c
@@ -292,7 +293,7 @@ func (t *Trace) EarliestStart(now int64) int64 {
 
 func (t *Trace) settle(pending pendingCommand) {
 	if t.observer.Ended != nil {
-		t.loader.ended = Ended{pending.Command, pending.id, pending.thread, pending.function, pending.call}
+		t.loader.ended = Ended{pending.Command, pending.id, pending.thread, pending.function, pending.call, pending.site}
 		t.observer.Ended(&t.loader.ended)
 	}
 	if t.mode == TotalsOnly {

@@ -37,13 +37,9 @@ func (t *Trace) applyFact(th *Thread, fields *stream.Fields) {
 	case stream.Figures:
 		t.addFigures(th, fields)
 	case stream.Site:
-		if t.mode == Indexed {
-			t.sites.add(site{r.now, t.place(r), r.number})
-		}
+		t.addSite(th)
 	case stream.Module:
-		m := Module{Bias: fields.Number(), Low: fields.Number(), High: fields.Number(), Size: int64(fields.Number()), Modified: int64(fields.Number())}
-		m.Path = string(fields.Bytes())
-		p.Modules = append(p.Modules, m)
+		p.addModule(fields)
 	default:
 	}
 }

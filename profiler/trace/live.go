@@ -34,16 +34,18 @@ func (f *frame) count(sign int32) {
 type LiveObject struct {
 	Object
 	Handle uint64
+	// Site is where the process itself created it.
+	Site SiteID
 }
 
-// LiveObjects lists what a process holds at the end of an indexed trace, by kind and age. It is right only if every
+// LiveObjects lists what a process holds at the end of the trace, by kind and age. It is right only if every
 // retain and release was recorded.
 func (p *Process) LiveObjects() (live []LiveObject) {
 	seen := map[uint64]bool{}
 	for ancestor := p; ancestor != nil; ancestor = ancestor.parent {
 		for handle := range ancestor.handles {
 			if o := p.ObjectAt(handle, math.MaxInt64); o.Kind > DeviceObject && o.References > 0 && !seen[handle] {
-				seen[handle], live = true, append(live, LiveObject{o, handle})
+				seen[handle], live = true, append(live, LiveObject{o, handle, p.creators[handle]})
 			}
 		}
 	}

@@ -15,6 +15,7 @@ import (
 type Allocation struct {
 	Object
 	Bytes uint64
+	Site  SiteID
 }
 
 func allocates(f *api.Function) bool {
@@ -32,7 +33,7 @@ var allocators, freers = func() (allocators, freers [api.FunctionLimit]bool) {
 
 func (t *Trace) followAllocations(p *Process, call *stream.Call, now int64) {
 	if allocators[call.Function.ID] && call.Result != 0 {
-		p.allocations[call.Result] = Allocation{t.newObject(NoObject, 0, now), call.Value("size")}
+		p.allocations[call.Result] = Allocation{t.newObject(NoObject, 0, now), call.Value("size"), t.loader.maker.site}
 		t.changeMemory(p, int64(call.Value("size")), now)
 	} else if freers[call.Function.ID] {
 		for _, address := range append(p.words(call.Pointee("svm_pointers")), call.Value("svm_pointer", "ptr")) {

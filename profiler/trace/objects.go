@@ -59,6 +59,7 @@ type Object struct {
 // maker is a call that has created an object.
 type maker struct {
 	call     uint32 // plus one
+	site     SiteID
 	thread   uint16
 	function uint8
 }
@@ -154,7 +155,9 @@ func (t *Trace) bind(p *Process, handle uint64, kind ObjectKind, now int64) Obje
 	if t.mode == TotalsOnly {
 		history = history[:0]
 	}
-	p.handles[handle] = append(history, object)
+	if p.handles[handle] = append(history, object); t.sites.length > 0 {
+		p.creators[handle] = t.loader.maker.site
+	}
 	return object
 }
 

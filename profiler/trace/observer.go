@@ -15,7 +15,7 @@ type Observer struct {
 	// Briefs tells of a stretch in which a thread spent so long in quick calls that all succeeded.
 	Briefs func(th *Thread, span Span, busy int64)
 	// Polled tells that the thread's last call was the first of a run.
-	Polled func(th *Thread, first CallID, run PollRun, span Span)
+	Polled func(th *Thread, first CallID, from SiteID, run PollRun, span Span)
 	// Ended comes once for each command, when its times are known or never will be.
 	Ended      func(*Ended)
 	Figures    func(CommandID, []Figure)
@@ -36,6 +36,7 @@ type Return struct {
 	Span
 	Thread   *Thread
 	ID       CallID
+	Site     SiteID
 	Function *api.Function
 	Status   int32
 	// Call is nil for queries, retains, releases and the setting of arguments, unless EveryCall is set.
@@ -57,4 +58,5 @@ type Ended struct {
 	Thread   *Thread
 	Function *api.Function
 	Enqueue  Span
+	Site     SiteID
 }

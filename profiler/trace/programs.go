@@ -1,6 +1,9 @@
 package trace
 
 import (
+	"cmp"
+	"fmt"
+	"regexp"
 	"slices"
 	"sort"
 	"strings"
@@ -199,3 +202,20 @@ func (t *Trace) Kernel(o Object) *Kernel {
 	}
 	return t.objects.kernels[o.Index]
 }
+
+// FirstError returns the first line of a build's logs that tells of an error, or else their first line.
+func (t *Trace) FirstError(b *Build) (first string) {
+	const longest = 300
+	for _, log := range b.Logs {
+		text, _ := t.Dir.Text(log.Text) // the status is told without it
+		for line := range strings.Lines(text) {
+			if line = fmt.Sprintf("%.*s", longest, strings.TrimSpace(line)); errorWord.MatchString(line) {
+				return line
+			}
+			first = cmp.Or(first, line)
+		}
+	}
+	return first
+}
+
+var errorWord = regexp.MustCompile(`(?i)\berror ?[:\d]`)

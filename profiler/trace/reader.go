@@ -2,8 +2,6 @@ package trace
 
 import (
 	"errors"
-	"slices"
-	"sort"
 
 	"clscope/opencl/api"
 	"clscope/opencl/stream"
@@ -11,12 +9,6 @@ import (
 
 // ErrUnreadable is returned where a record that was indexed can no longer be read.
 var ErrUnreadable = errors.New("the record cannot be read; the session's files have changed or are damaged")
-
-// site is the place of a record of return addresses, which comes just before its call's entry.
-type site struct {
-	time, place int64
-	thread      uint32
-}
 
 // Reader fetches what the index leaves on disk. One goroutine may use it, holding the trace's read lock.
 // It is quickest on calls in ascending order.
@@ -91,49 +83,4 @@ func (r *Reader) DeviceTimes(command *Command) (DeviceTimes, error) {
 	fields := c.Fields()
 	_, times := readDeviceTimes(&fields)
 	return times, nil
-}
-
-// Frame is a return address within its module.
-type Frame struct {
-	Module  Module // zero if the address lies in none
-	Address uint64 // as in the module's file
-	// An imported file names the caller instead. Each of these may be empty.
-	Function, File string
-	Line           int
-}
-
-// Stack returns the host stack of a call, innermost first, or nil if call sites were not recorded.
-func (r *Reader) Stack(id CallID) []Frame {
-	t, thread := r.trace, r.trace.ThreadOf(id)
-	packed := t.calls.at(uint32(id))
-	after := sort.Search(int(t.sites.length), func(i int) bool { return t.sites.at(uint32(i)).time > packed.start() })
-	for i := after - 1; i >= 0; i-- {
-		s := t.sites.at(uint32(i))
-		if s.thread != thread.reader.number || s.place > packed.place() {
-			continue
-		}
-		c, err := r.recordAt(s.place, stream.Site)
-		if err != nil {
-			return nil
-		}
-		var frames []Frame
-		for fields := c.Fields(); fields.More(); {
-			if address := fields.Number(); address != 0 || t.Manifest.Imported == nil {
-				frames = append(frames, thread.Process.frameAt(address))
-			} else if named := (Frame{Function: string(fields.Bytes()), File: string(fields.Bytes()), Line: int(fields.Number())}); named != (Frame{}) {
-				frames = append(frames, named)
-			}
-		}
-		return frames
-	}
-	return nil
-}
-
-func (p *Process) frameAt(address uint64) Frame {
-	for _, m := range slices.Backward(p.Modules) {
-		if address >= m.Low && address < m.High {
-			return Frame{Module: m, Address: address - m.Bias}
-		}
-	}
-	return Frame{Address: address}
 }

@@ -163,6 +163,7 @@ func (t *Trace) openStreamsOf(part *session.Rank) error {
 		p := &Process{
 			Name: filepath.Base(file.Arguments()[0]), Rank: part.Number, file: file, handles: map[uint64][]Object{},
 			devices: map[uint64]*Device{}, pending: map[uint64]pendingCommand{}, mappings: map[uint64]uint64{}, allocations: map[uint64]Allocation{},
+			sites: map[string]SiteID{}, creators: map[uint64]SiteID{},
 		}
 		t.loader.files[path], t.Processes = p, append(t.Processes, p)
 	}

@@ -40,6 +40,8 @@ type Trace struct {
 	End int64
 	// Complete is set once the run has ended and all of it has been read.
 	Complete bool
+	// Locate finds the user's own frame in a stack, by reading debug information. It may be nil.
+	Locate func(stack []Frame) Caller
 
 	mode     Mode
 	origin   int64
@@ -51,6 +53,7 @@ type Trace struct {
 	ranges   column[Range]
 	names    []string // of ranges
 	sites    column[site]
+	siteUses column[siteUse]
 	chunks   []placedChunk
 	objects  objects
 	figures  column[figuresPlace]
@@ -77,6 +80,8 @@ type Process struct {
 	pending     map[uint64]pendingCommand // by the agent's number
 	mappings    map[uint64]uint64         // sizes of mapped regions, by address
 	allocations map[uint64]Allocation     // by address
+	sites       map[string]SiteID         // by their records
+	creators    map[uint64]SiteID         // of the latest object of each handle
 	held        int64                     // bytes of device memory
 }
 
@@ -94,13 +99,6 @@ type Thread struct {
 	OpenRanges []RangeID
 
 	reader threadReader
-}
-
-// Module is a file that was mapped into a process when a call site was recorded.
-type Module struct {
-	Path            string
-	Bias, Low, High uint64
-	Size, Modified  int64 // of the file, then
 }
 
 // Now returns the present on the streams' clock.
