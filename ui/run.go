@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -170,6 +171,27 @@ func (w *Window) ended(failureTitle string, exit session.Exit, err error) {
 			w.showCrash(dir)
 		}
 	}
+}
+
+// fetch completes a session after a lost connection, and opens it anew.
+func (w *Window) fetch(s *sessionView) {
+	ctx, cancel := context.WithCancel(context.Background())
+	dir := s.trace.Dir
+	progress := w.status.begin("Fetching "+dir.Name()+", until its program has ended…", cancel)
+	go func() {
+		defer cancel()
+		_, err := w.app.Fetch(ctx, string(dir), false)
+		fyne.Do(func() {
+			if progress.end(); err != nil {
+				w.fail("Cannot fetch the session", err)
+				return
+			}
+			w.documents.close(string(dir))
+			w.explorer.reload()
+			w.reloadCheck(dir)
+			w.openSession(string(dir), false)
+		})
+	}()
 }
 
 func (w *Window) stop() {
