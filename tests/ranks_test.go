@@ -124,3 +124,19 @@ func TestRanksArePlacedByTheTimeOfDay(t *testing.T) {
 	must(t, os.WriteFile(second.Path(session.ManifestFile), text, 0o600))
 	equal(t, "the shift", time.Duration(lastCall()-before), time.Hour)
 }
+
+func TestManyRanksRaceForOneSession(t *testing.T) {
+	const size = 48
+	dir := newSession(t)
+	var tasks []running
+	for rank := range size {
+		tasks = append(tasks, talkTo(t, slurmTask("0", rank, size), "sh", "-c", `read go; exec "$@"`, "sh", clscope, "profile", "-o", string(dir), "--", "true"))
+	}
+	for _, task := range tasks {
+		must(t, task.input.Close())
+	}
+	for _, task := range tasks {
+		equal(t, "exit", task.wait(), 0)
+	}
+	equal(t, "ranks", len(readReport(t, dir).Ranks), size)
+}

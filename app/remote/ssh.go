@@ -142,6 +142,7 @@ func Dial[In, Out any](ctx context.Context, options Options) (*Connection[In, Ou
 		if err != nil {
 			return nil, c.Close(err)
 		} else if line == readyLine+"\n" {
+			c.messages.Reset() // a banner explains no later failure
 			c.Link, c.in.patience = newLink[In, Out](lines, out), Silence
 			return c, nil
 		}
@@ -162,7 +163,7 @@ func (c *Connection[In, Out]) Close(broken error) error {
 	case words != "":
 		return errors.New(words)
 	case ended != nil:
-		return fmt.Errorf("ssh ended with %w", ended)
+		return fmt.Errorf("ssh has ended (%w)", ended)
 	}
 	return broken
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -122,6 +123,9 @@ func checkProgram(a *app.App, target app.Target, f checkFlags) error {
 }
 
 func checkFile(a *app.App, path string, f checkFlags) error {
+	if f.host != "" {
+		return errors.New("a capture is replayed on this machine, and needs no device: leave out --host")
+	}
 	var dir session.Dir
 	c, err := a.NewFileCheck(path, app.RunOptions{Session: f.session, Console: true, Notify: notify}, f.withNews(&dir))
 	if err != nil {

@@ -105,7 +105,7 @@ func Overview(t *trace.Trace) (fields []describe.Field) {
 	var devices []string
 	for i, p := range t.Processes {
 		if len(t.Processes) > 1 && i < maxListed {
-			add(fmt.Sprintf("Process %d", p.Header().PID), shellquote.Join(p.Header().Arguments()...))
+			add(fmt.Sprintf("Process %d", p.Header().PID), shellquote.Join(p.Header().Arguments()...)+describe.OfRank(p))
 		}
 		for _, d := range p.Devices {
 			devices = append(devices, strings.TrimSuffix(fmt.Sprintf("%s (%s, driver %s)", d.Name, d.Platform, d.Driver), " (, driver )"))
