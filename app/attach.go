@@ -52,7 +52,7 @@ func (r *Run) attachDebugger() (session.Exit, error) {
 }
 
 func (r *Run) checkDebuggable(program programFile) error {
-	if r.debugging && program.machine == elf.EM_386 {
+	if r.manifest.Debugged && program.machine == elf.EM_386 {
 		return fail(ExitCannotStart, "Build it for x86-64. Profile works on it as it is.", "%s is a 32-bit program, which cannot be debugged.", program.path)
 	}
 	return nil

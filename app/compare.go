@@ -38,6 +38,9 @@ func (a *App) Compare(ctx context.Context, before, after string) (*Comparison, e
 		if exit := t.Manifest.Exit; !t.Complete || (exit != nil && exit.Code != 0) {
 			c.Notices = append(c.Notices, session.Notice{Cause: name + ": the program " + summary.Outcome(t) + "."})
 		}
+		if t.Manifest.Debugged || t.Dir.HasChecks() {
+			c.Notices = append(c.Notices, session.Notice{Cause: name + ": the program ran under Debug or Check, which change its times.", Remedy: "Compare runs of Profile."})
+		}
 		for _, notice := range slices.Concat(t.Manifest.Notices, t.Notices()) {
 			c.Notices = append(c.Notices, session.Notice{Cause: name + ": " + notice.Cause})
 		}

@@ -98,7 +98,7 @@ func (d *Debugger) begin(target Target, options RunOptions, pid int) (*Run, erro
 	if r.Run, err = d.app.NewRun(target, options); err != nil {
 		return nil, err
 	}
-	r.debugging, r.attachTo, r.history.dir, d.current = true, pid, r.Dir(), r
+	r.manifest.Debugged, r.attachTo, r.history.dir, d.current = true, pid, r.Dir(), r
 	// LeakSanitizer must trace the program itself, and would fail it at exit.
 	for _, name := range []string{"ASAN_OPTIONS", "LSAN_OPTIONS"} {
 		r.environment[name] += ":detect_leaks=0"

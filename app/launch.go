@@ -46,7 +46,7 @@ func (r *Run) launch() (session.Exit, error) {
 	if dir == r.target.Base || !strings.Contains(r.target.Executable, "/") {
 		command.Args[0] = r.target.Executable
 	}
-	r.controller = host.New(host.Options{Debugging: r.debugging, Crashed: r.reportCrash})
+	r.controller = host.New(host.Options{Debugging: r.manifest.Debugged, Crashed: r.reportCrash})
 	detach, err := r.attach(command)
 	if err != nil {
 		return session.Exit{}, err
@@ -158,7 +158,7 @@ func (r *Run) attach(command *exec.Cmd) (detach func(), err error) {
 	m, recording := &r.manifest, r.target.Recording
 	r.channel, m.Socket, m.Executable, m.Started, m.StartClock = channel, channel.Name, command.Path, time.Now(), trace.Now()
 	settings := agent.Settings{Library: library, Session: r.Dir(), Socket: channel.Name, LeftOut: recording.LeftOut(), CallSites: recording.CallSites, Tell: r.mirror.Level()}
-	settings.ByLine = r.debugging && !r.options.Console
+	settings.ByLine = r.manifest.Debugged && !r.options.Console
 	delay, duration := recording.Window()
 	if delay > 0 {
 		settings.WindowStart = m.StartClock + delay.Nanoseconds()

@@ -57,9 +57,8 @@ type Run struct {
 	afterReplays  func()
 	beforeDiscard func()
 
-	debugging bool
-	pid       int // the program's, once it has started
-	attachTo  int // the process to debug, in place of starting one
+	pid      int // the program's, once it has started
+	attachTo int // the process to debug, in place of starting one
 	// controller is set before the program starts.
 	controller *host.Controller
 	unwatched  string // why the program was not traced

@@ -72,7 +72,7 @@ func (r *Run) endWhenStopped(leader *os.Process, ended <-chan struct{}) {
 	}
 	signals := []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL}
 	// A program that the debugger holds could not act on a request.
-	if r.debugging && r.controller != nil {
+	if r.manifest.Debugged && r.controller != nil {
 		if r.attachTo != 0 {
 			r.controller.Do(r.controller.Detach)
 			return

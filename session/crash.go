@@ -92,7 +92,7 @@ func (f Frame) Position() string {
 	return fmt.Sprintf("%#x", f.Offset)
 }
 
-// String describes the frame on one line, with what is needed to look it up where it has no source.
+// String describes the frame on one line.
 func (f Frame) String() string {
 	text := f.Position()
 	if f.File != "" {
@@ -108,8 +108,6 @@ func (f Frame) String() string {
 	}
 	if f.Inlined {
 		text += " (inlined)"
-	} else if f.File == "" && f.BuildID != "" {
-		text += " (build id " + f.BuildID + ")"
 	}
 	return text
 }

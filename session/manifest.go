@@ -29,6 +29,8 @@ type Manifest struct {
 	Socket      string            `json:"socket,omitempty"`
 	Started     time.Time         `json:"started"`
 	StartClock  int64             `json:"start_clock"`
+	// Debugged is set where the program ran under the debugger, whose stops are in its times.
+	Debugged bool `json:"debugged,omitempty"`
 	// OfCapture is set where Executable is a capture, which was replayed with no program.
 	OfCapture bool `json:"of_capture,omitempty"`
 	// Imported is set where the session was made from another profiler's file.

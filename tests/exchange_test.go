@@ -160,6 +160,8 @@ func TestCompareSetsTheExitCode(t *testing.T) {
 	compare := func(words ...string) testbed.Result {
 		return run(t, nil, append([]string{clscope, "compare", "--only", "kernels"}, words...)...)
 	}
+	debugged := debugWith(t, pocl, []string{"run"}, "--", habits, "tidy", "50").dir
+	contains(t, compare(quick, string(debugged)).Stderr, "ran under Debug or Check")
 	result := compare("--threshold", "100%", "--json", quick, slow)
 	equal(t, "slower", result.Code, 1)
 	contains(t, result.Stderr, "heavy: +")

@@ -133,7 +133,7 @@ func (d *debugging) askBreakpoint(b app.Breakpoint) {
 	form := widget.NewForm(widget.NewFormItem("Stop at", location), widget.NewFormItem("Condition", condition), widget.NewFormItem("Hits to skip", skip))
 	w.ask("Breakpoint", container.NewVBox(form, problem.Label), []*keyedEntry{location, condition, skip}, choice{label: "Cancel"}, choice{label: "Set", try: read, then: func() {
 		w.arrange(true)
-		bringUp(d.left, d.breakpointList)
+		d.bringUp(d.left, d.breakpointList)
 		d.change(func(debugger *app.Debugger) (err error) {
 			if b.ID != 0 {
 				return debugger.ChangeBreakpoint(b.ID, func(old *app.Breakpoint) { old.Breakpoint = b.Breakpoint })

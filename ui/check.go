@@ -33,10 +33,10 @@ type checkView struct {
 	reading latest
 
 	source                 *fyne.Container
-	shownFile              string
+	shownFile, shownKernel string
 	shown                  *sourceView
 	message                look.Hint
-	actions                *fyne.Container
+	bar, actions           *fyne.Container
 	debug, other, suppress *widget.Button
 	tabs                   *container.AppTabs
 	findings               *lines.View
@@ -49,7 +49,7 @@ func (w *Window) showCheck(dir session.Dir) {
 	w.documents.show(checkKey(dir), false, func() *document {
 		c := newCheckView(w, dir)
 		w.checks[dir] = c
-		split := above("findings", 0.66, container.NewBorder(nil, look.On(look.Notice, withButtons(c.message.RichText, c.actions)), nil, nil, c.source), c.tabs)
+		split := above("findings", 0.66, container.NewBorder(nil, c.bar, nil, nil, c.source), c.tabs)
 		doc := w.widen(&document{title: "Check " + dir.Name(), icon: theme.ConfirmIcon(), content: split, closed: func() {
 			c.reading.stop()
 			delete(w.checks, dir)
@@ -82,6 +82,7 @@ func newCheckView(w *Window, dir session.Dir) *checkView {
 	c.suppress = look.FlatButton("Suppress…", theme.VisibilityOffIcon(), chosen(c.askSuppress))
 	c.actions = container.NewVBox(container.NewHBox(c.other, c.suppress, c.debug))
 	c.actions.Hide()
+	c.bar = look.On(look.Notice, withButtons(c.message.RichText, c.actions))
 	c.findings.OnSelected, c.findings.OnActivated = c.choose, func(int) { c.debug.OnTapped() }
 	c.findings.Menu = func(row int) []*fyne.MenuItem {
 		f := c.checks.Findings[row]
@@ -93,7 +94,18 @@ func newCheckView(w *Window, dir session.Dir) *checkView {
 	}
 	c.tabs = container.NewAppTabs(container.NewTabItem("Findings", c.findings), container.NewTabItem("Verdicts", container.NewPadded(c.verdicts.View)),
 		container.NewTabItem("Cost of lines", c.costs.ofLines), container.NewTabItem("Cost of dispatches", c.costs.ofDispatches))
+	c.tabs.OnSelected = func(*container.TabItem) {
+		if c.showBar(); c.tabs.SelectedIndex() == 0 && c.findings.Selected() >= 0 {
+			c.choose(c.findings.Selected())
+		}
+	}
 	return c
+}
+
+// showBar shows a finding's words only while its list, and so its place, is in sight.
+func (c *checkView) showBar() {
+	look.Show(c.bar, len(c.checks.Findings) > 0 && c.tabs.SelectedIndex() == 0)
+	c.window.middle.Refresh()
 }
 
 func otherLabel(f session.Finding) string {
@@ -109,7 +121,9 @@ func (c *checkView) reload() {
 		profile, profileErr := c.dir.ReadLineProfile()
 		return func() {
 			if err := cmp.Or(checksErr, profileErr); err != nil {
-				c.message.Set(err.Error())
+				c.findings.Empty = err.Error()
+				c.findings.SetRows(nil)
+				c.bar.Hide()
 				return
 			}
 			c.show(checks, profile)
@@ -138,11 +152,10 @@ func (c *checkView) show(checks session.Checks, profile *session.LineProfile) {
 		c.costs.showHottest()
 	}
 	if c.shown != nil {
-		c.annotate(c.costs.kernel().Kernel)
+		c.costs.selectKernel(c.shownKernel) // its profile may have come only now
+		c.annotate(c.shownKernel)
 	}
-	if len(checks.Findings) == 0 {
-		c.message.Set(c.headline())
-	}
+	c.showBar()
 	c.window.app.Log.Info("showed a check", zap.Int("findings", len(checks.Findings)), zap.Bool("live", c.dir.IsLive()))
 }
 
@@ -217,6 +230,7 @@ func (c *checkView) showPlace(place session.Place, kernel string) {
 		c.source.Objects = []fyne.CanvasObject{c.shown.layOut("")}
 		c.source.Refresh()
 	}
+	c.shownKernel = kernel
 	c.costs.selectKernel(kernel)
 	c.annotate(kernel)
 	c.shown.view.Select(min(place.Line, c.shown.view.Len()) - 1)

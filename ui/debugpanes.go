@@ -84,7 +84,7 @@ func (d *debugging) layOut() (below, right fyne.CanvasObject) {
 		tabs.Items[0].Content.Show()
 	}
 	if d.state == idle {
-		bringUp(d.left, d.breakpointList)
+		d.bringUp(d.left, d.breakpointList)
 	}
 	d.lower = beside("stack", 0.46, d.left, d.below)
 	return d.lower, d.right
@@ -104,13 +104,14 @@ func (d *debugging) heighten(doc *document, shown func()) *document {
 	return doc
 }
 
-func bringUp(tabs *container.AppTabs, content fyne.CanvasObject) {
-	if tabs != nil {
+// bringUp leaves alone the tabs of a layout that is gone, which would move the panes that they share with the other.
+func (d *debugging) bringUp(tabs *container.AppTabs, content fyne.CanvasObject) {
+	if d.window.debugLayout {
 		tabs.SelectIndex(slices.IndexFunc(tabs.Items, func(item *container.TabItem) bool { return item.Content == content }))
 	}
 }
 
-func (d *debugging) showDetails() { bringUp(d.right, d.window.details.content) }
+func (d *debugging) showDetails() { d.bringUp(d.right, d.window.details.content) }
 
 func (d *debugging) fill(tab *container.TabItem) {
 	if fill := d.fillers[tab]; fill != nil && d.state == stopped {
@@ -161,10 +162,10 @@ func (d *debugging) showStop(stop app.Stop) {
 	d.notices = nil
 	if d.stopNotes = stop.Notes; stop.FailedBuild != nil {
 		d.buildLog.Set(d.window.buildFields(string(d.window.run.Dir())+"/failed build", *stop.FailedBuild))
-		bringUp(d.below, d.buildLog.View)
+		d.bringUp(d.below, d.buildLog.View)
 	}
 	if d.stack.Len() == 0 {
-		bringUp(d.left, d.stack)
+		d.bringUp(d.left, d.stack)
 	}
 	d.variables.nextStop()
 	d.watched.nextStop()

@@ -70,7 +70,7 @@ func (p *lanesPane) show(expression string) {
 	if p.debug.right.Selected().Content == p.content {
 		p.reload()
 	}
-	if bringUp(p.debug.right, p.content); expression == "" {
+	if p.debug.bringUp(p.debug.right, p.content); expression == "" {
 		p.expression.focus()
 	}
 }

@@ -31,6 +31,7 @@ type dividerWatch struct {
 func (d *dividerWatch) MinSize(objects []fyne.CanvasObject) fyne.Size { return objects[0].MinSize() }
 
 func (d *dividerWatch) Layout(objects []fyne.CanvasObject, size fyne.Size) {
+	objects[0].Move(fyne.Position{})
 	if objects[0].Resize(size); d.offset != d.split.Offset {
 		d.offset = d.split.Offset
 		fyne.CurrentApp().Preferences().SetFloat(d.key, d.offset)

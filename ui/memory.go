@@ -52,7 +52,7 @@ func newMemoryPane(d *debugging) *memoryPane {
 func (p *memoryPane) show(expression string) {
 	p.start.SetText(expression)
 	p.view.ScrollToTop()
-	bringUp(p.debug.below, p.content)
+	p.debug.bringUp(p.debug.below, p.content)
 	p.reload()
 }
 

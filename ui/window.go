@@ -94,6 +94,7 @@ func (w *Window) arrange(debugging bool) {
 	if debugging == w.debugLayout && len(w.middle.Objects) > 0 {
 		return
 	}
+	w.debugLayout = debugging
 	all := beside("details", 0.73, above("output", 0.84, w.documents.content, w.output.content), w.details.content)
 	if debugging {
 		lower, right := w.debug.layOut()
@@ -101,7 +102,7 @@ func (w *Window) arrange(debugging bool) {
 	}
 	w.output.view.Show() // a tab may have hidden them
 	w.details.content.Show()
-	w.debugLayout, w.middle.Objects = debugging, []fyne.CanvasObject{all}
+	w.middle.Objects = []fyne.CanvasObject{all}
 	w.middle.Refresh()
 }
 

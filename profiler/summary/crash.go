@@ -64,7 +64,14 @@ func StackLines(frames []session.Frame) (lines []Line) {
 
 func threadSections(thread session.CrashThread, role string) []Section {
 	title := fmt.Sprintf("Thread %d (%s)%s", thread.ID, thread.Name, role)
-	return []Section{{title, StackLines(thread.Frames)}, {fmt.Sprintf("In flight on thread %d: %s", thread.ID, thread.Call), factLines(thread.Arguments...)}}
+	stack := StackLines(thread.Frames)
+	for i, line := range stack {
+		// Whoever reads a report elsewhere needs that to look the frame up.
+		if f := line.Frame; f != nil && f.File == "" && f.BuildID != "" && !f.OpenCL && !f.Inlined {
+			stack[i].Value += " (build id " + f.BuildID + ")"
+		}
+	}
+	return []Section{{title, stack}, {fmt.Sprintf("In flight on thread %d: %s", thread.ID, thread.Call), factLines(thread.Arguments...)}}
 }
 
 // CrashSections lays a report out, with what matters most first. The sentence on top is not among them.

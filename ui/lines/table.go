@@ -52,9 +52,12 @@ func (columns Columns) Row(cells ...string) Row {
 	row, at := Row{Copy: strings.Join(cells, "\t") + "\n"}, 0
 	for i, c := range columns {
 		span := Span{Text: printable(cells[i]), Column: at}
-		if c.Width > 0 && width(span.Text) > c.Width {
+		switch over := width(span.Text) - c.Width; {
+		case c.Width > 0 && over > 0 && span.Text[0] == '/': // a path's end says most
+			span.Text = "…" + string([]rune(span.Text)[over+1:])
+		case c.Width > 0 && over > 0:
 			span.Text = fmt.Sprintf("%.*s…", c.Width-1, span.Text)
-		} else if c.Right {
+		case c.Right:
 			span.Column += c.Width - width(span.Text)
 		}
 		row.Spans, at = append(row.Spans, span), at+c.Width+columnGap
