@@ -34,12 +34,14 @@ func IsGenerated(path string) bool { return strings.HasSuffix(path, generatedSuf
 type sourcePlaces struct {
 	folders []string
 	// files are the scripts, and the kernel source files in the folders.
-	files  func() []source.File
+	files func() []source.File
+	// search is quicker where one file has all of a text.
+	search func(whole string) []source.File
 	copies string
 }
 
 func (k *kernelFiles) places(copies string) sourcePlaces {
-	return sourcePlaces{k.folders, sync.OnceValue(func() []source.File { return slices.AppendSeq(slices.Clone(k.scripts), source.Files(k.folders)) }), copies}
+	return sourcePlaces{k.folders, sync.OnceValue(func() []source.File { return slices.AppendSeq(slices.Clone(k.scripts), source.Files(k.folders)) }), k.search, copies}
 }
 
 func (t Target) kernelFiles(a *App) sourcePlaces {
@@ -95,13 +97,18 @@ func (p sourcePlaces) sourcesOf(program capture.Program, kernel string, edits []
 		s.origins.Offer(edit)
 		s.named[edit.Path] = true
 	}
+	offered := map[string]bool{}
 	for _, text := range texts {
 		if filepath.IsAbs(text.Name) {
 			s.offerPath(filepath.Clean(text.Name))
+			continue
 		}
-	}
-	for _, file := range p.files() {
-		s.origins.Offer(file)
+		for _, file := range p.search(source.Normalize(text.Content)) {
+			if !offered[file.Path] {
+				offered[file.Path] = true
+				s.origins.Offer(file)
+			}
+		}
 	}
 	for _, unit := range program.Units {
 		included := includeFolders(unit)

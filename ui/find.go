@@ -25,6 +25,8 @@ type findBar struct {
 	result       look.Hint
 	finder       *query.Finder // nil while there is no text
 	searching    latest
+	// ahead counts the steps that the search in progress takes, which is negative going back.
+	ahead int
 }
 
 func newFindBar(s *sessionView) *findBar {
@@ -78,8 +80,16 @@ func (f *findBar) next(backwards bool) {
 	if finder == nil {
 		return
 	}
+	step := map[bool]int{false: 1, true: -1}[backwards]
+	if f.ahead += step; !f.searching.busy() || f.ahead*step <= 0 {
+		f.ahead = step
+	}
+	steps := f.ahead * step
 	f.searching.start(func(ctx context.Context) func() {
 		found, _ := finder.Next(ctx, from, backwards) // it only fails when cancelled
+		for i := 1; i < steps && found.Count > 0; i++ {
+			found, _ = finder.Next(ctx, found.Event, backwards)
+		}
 		return func() {
 			if found.Count == 0 {
 				f.result.Set("No event has that name")

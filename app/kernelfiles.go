@@ -48,7 +48,7 @@ func newKernelFiles(target Target, environment map[string]string) *kernelFiles {
 	return k
 }
 
-// search returns the files that may be in a source. A program may build hundreds, and may write their files as it runs,
+// search returns the scripts, and the files that may be in a source. A program may build hundreds, and may write their files as it runs,
 // so the folders are searched again, but for a small share of the time.
 func (k *kernelFiles) search(whole string) []source.File {
 	const rest = 50
@@ -59,7 +59,7 @@ func (k *kernelFiles) search(whole string) []source.File {
 		return k.known
 	}
 	start := time.Now()
-	k.known = nil
+	k.known = slices.Clone(k.scripts)
 	for file := range source.Files(k.folders) {
 		if k.known = append(k.known, file); isWhole(file) {
 			return k.known
@@ -83,7 +83,7 @@ func includeFolders(unit capture.Unit) (folders []string) {
 // origins names a file as a compiler would.
 func (k *kernelFiles) origins(name string, unit capture.Unit) check.Locator {
 	o, texts := source.NewOrigins([]source.Text{{Name: name, Content: string(unit.Source)}}), map[string][]byte{}
-	files := slices.Concat(k.scripts, k.search(source.Normalize(string(unit.Source))))
+	files := slices.Clip(k.search(source.Normalize(string(unit.Source))))
 	if twin, found := source.Twin(includeFolders(unit), unit.Source); found {
 		files = append(files, twin)
 	}
