@@ -1,6 +1,7 @@
 package app
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -9,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"sync"
 	"unicode/utf8"
 
@@ -40,6 +42,9 @@ func KernelFile(path string) (analyzer.Source, error) {
 		return source, fail(ExitOwnFailure, "Give a file of OpenCL C, or a session's folder.", "Cannot read %s: %v.", path, reason(err))
 	} else if len(text) > analyzer.MaxSource {
 		return source, fail(ExitOwnFailure, "", "%s is larger than the limit of %d MiB.", path, analyzer.MaxSource>>20)
+	}
+	if slices.Contains(text, 0) || bytes.HasPrefix(text, []byte("TraceFileVersion=")) {
+		return source, fail(ExitOwnFailure, "Give a file of OpenCL C, or a session's folder.", "%s holds no source: it is a binary file or a trace.", path)
 	}
 	source.Text, source.Folders = string(text), []string{filepath.Dir(absolute)}
 	source.Directory, err = os.Getwd()

@@ -122,4 +122,16 @@ SCENARIO(handled_signal) {
     SHOW(clFinish(r.queue));
 }
 
-MAIN(ENTRY(queues), ENTRY(references), ENTRY(mistakes), ENTRY(event_in_wait_list), ENTRY(surroundings), ENTRY(handled_signal))
+// The driver tells what it was given.
+SCENARIO(source_and_options) {
+    struct rig r = set_up();
+    char text[4096];
+    MUST(clGetProgramInfo(r.program, CL_PROGRAM_SOURCE, sizeof text, text, NULL));
+    printf("source <%s>\n", text);
+    MUST(clGetProgramBuildInfo(r.program, r.device, CL_PROGRAM_BUILD_OPTIONS, sizeof text, text, NULL));
+    printf("options <%s>\n", text);
+    bump(&r, 3);
+    printf("result %d\n", result(&r));
+}
+
+MAIN(ENTRY(source_and_options), ENTRY(queues), ENTRY(references), ENTRY(mistakes), ENTRY(event_in_wait_list), ENTRY(surroundings), ENTRY(handled_signal))

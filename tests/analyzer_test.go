@@ -58,6 +58,7 @@ func TestAnalyzeExplainsEachFailure(t *testing.T) {
 		code  int
 	}{
 		"wrong.cl:2:10: error: use of undeclared": {nil, []string{"--target", "hawaii", wrong}, 1},
+		"holds no source":                         {nil, []string{"--target", "hawaii", clscope}, 125},
 		`knows the chip "gfx999"`:                 {nil, []string{"--target", "gfx999", path}, 125},
 		"segmentation fault":                      {faulty("kill -SEGV $$"), []string{"--target", "hawaii", path}, 125},
 		"did not finish within 200ms":             {faulty("sleep 30"), []string{"--timeout", "200ms", "--target", "hawaii", path}, 125},

@@ -34,6 +34,8 @@ func TestTheOldProfilersOptionFilesChooseKernelsAndRules(t *testing.T) {
 
 	contains(t, succeed(t, pocl, "-t", "-T", "--sym", "-n", "-M", "3", "-o", at("t.atp"), program(t, "habits"), "leaks").Stderr, "["+advice.Leak)
 	contains(t, readText(t, at("t.CLBestPractices.html")), "from buffer_of at habits.c:")
+	succeed(t, pocl, "profile", "--call-sites", "--leave-out", "clSet*", "--env", "A=1", "--output", at("p.atp"), "--", program(t, "habits"), "tidy")
+	contains(t, readText(t, at("p.atp")), "\nclCreateBuffer\t", "CLExcludedAPIs=clSet")
 	rules := write(t, at("rules.txt"), "APITrace.APIRules.RefTracker=False\nAPITrace.APIRules.BlockingWrite=True\n", 0o600)
 	contains(t, succeed(t, nil, "-T", "-a", at("t.atp"), "-R", rules).Stdout, "Advice\n  None.")
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"clscope/internal/testbed"
+	"clscope/opencl/api"
 	"clscope/session"
 )
 
@@ -45,14 +46,23 @@ func sameJSON(t *testing.T, what string, got, want any) {
 }
 
 func TestAnExportedTraceReadsBackAsTheSession(t *testing.T) {
+	everyCall, objects, processes := []string{program(t, "every_call")}, program(t, "objects"), program(t, "processes")
+	for _, f := range api.Functions {
+		if f.ID < api.FirstExtension {
+			everyCall = append(everyCall, f.Name)
+		}
+	}
 	for name, words := range map[string][]string{
-		"every call": {program(t, "every_call")}, "ranges": {program(t, "habits"), "thinks"}, "polls": {program(t, "habits"), "spins"}, "leaks": {program(t, "habits"), "leaks"},
+		"arguments": {objects, "arguments_of_every_kind"}, "transfers": {objects, "transfers"}, "builds": {objects, "builds"}, "reused handles": {objects, "reused_handles"},
+		"threads": {processes, "threads"}, "processes with the same handles": {processes, "fork_first"}, "exec": {processes, "exec"},
+		"every call": everyCall, "ranges": {program(t, "habits"), "thinks"}, "polls": {program(t, "habits"), "spins"}, "leaks": {program(t, "habits"), "leaks"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := profile(t, pocl, words...)
 			path, _ := exported(t, p.dir, "run.atp", "--format", "atp")
 			again := readReport(t, session.Dir(path))
 			sameJSON(t, "calls", again.counts(), p.counts())
+			equal(t, "processes", len(again.Processes), len(p.Processes))
 			sameJSON(t, "kernels", again.Kernels, p.Kernels)
 			sameJSON(t, "transfers", again.Transfers, p.Transfers)
 			equal(t, "the peak of memory", again.PeakMemory, p.Report.PeakMemory)

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"clscope/app"
 	"clscope/app/project"
@@ -33,7 +34,6 @@ type codeXLFlags struct {
 	output, summarised, filter, variableFile, counters, separator string
 	trace, summary, occupancy, dispatches, listCounters           bool
 	kernelList, rules                                             string
-	callers                                                       bool
 	delay, duration                                               int
 }
 
@@ -81,7 +81,7 @@ func codeXLCommand(a *app.App) *cobra.Command {
 	flags.StringVarP(&f.filter, "apifilterfile", "F", "", "leave out the functions in this `file`")
 	flags.IntVarP(&f.delay, "startdelay", "d", 0, "start to record after so many `milliseconds`")
 	flags.IntVarP(&f.duration, "profileduration", "D", 0, "record for so many `milliseconds`")
-	flags.BoolVarP(&f.callers, "sym", "y", false, "also write the source line of each call")
+	flags.BoolVarP(&f.recording.CallSites, "sym", "y", false, "also write the source line of each call")
 	flags.StringVarP(&f.kernelList, "kernellistfile", "K", "", "write rows only for the kernels in this `file`")
 	flags.StringVarP(&f.rules, "apirulesfile", "R", "", "leave out the advice that this `file` turns off")
 	flags.StringVarP(&f.separator, "outputseparator", "s", ",", "the `character` between cells")
@@ -91,7 +91,6 @@ func codeXLCommand(a *app.App) *cobra.Command {
 	for _, name := range []string{"listactive", "listdetailedactive", "numberofpass"} {
 		flags.BoolVar(&f.listCounters, name, false, "the same")
 	}
-	flags.BoolVarP(&f.quiet, "quiet", "q", false, "print no summary")
 	flags.IntP("interval", "i", 0, "needless, as every call is on disk at once")
 	flags.BoolP("timeout", "m", false, "the same")
 	flags.BoolP("ret", "r", false, "needless, as every status is recorded")
@@ -101,6 +100,12 @@ func codeXLCommand(a *app.App) *cobra.Command {
 	flags.BoolP("singlepass", "g", false, "needless, as no kernel is run twice")
 	flags.BoolP("nogputime", "G", false, "the same")
 	flags.StringP("sessionname", "N", "", "needless, as a session is named after its file")
+	// These are for `profile -o FILE.atp`, with its own flags.
+	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+		return pflag.NormalizedName(cmp.Or(map[string]string{"output": "outputfile", "working-directory": "workingdirectory", "env": "envvar"}[name], name))
+	})
+	flags.StringVar(&f.platform, "platform", "", "let the program see only the platform or driver of this `name`")
+	f.defineRecording(command)
 	return command
 }
 
@@ -203,6 +208,7 @@ func (f *codeXLFlags) program(a *app.App, args []string) (app.Target, error) {
 	if err = cmp.Or(err, variablesErr, functionsErr); err != nil {
 		return target, err
 	}
+	f.override(&target.Recording)
 	for _, name := range functions {
 		if api.ByName(name) != nil {
 			target.Recording.LeaveOut = append(target.Recording.LeaveOut, name)
@@ -213,7 +219,6 @@ func (f *codeXLFlags) program(a *app.App, args []string) (app.Target, error) {
 	if f.delay != 0 || f.duration != 0 {
 		target.Recording.Delay, target.Recording.Duration = fmt.Sprint(f.delay, "ms"), fmt.Sprint(f.duration, "ms")
 	}
-	target.Recording.CallSites = target.Recording.CallSites || f.callers
 	f.variables = append(variables, f.variables...)
 	return f.apply(target)
 }

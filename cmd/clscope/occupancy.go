@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -31,6 +30,8 @@ func occupancyCommand(a *app.App) *cobra.Command {
 		Example: "  clscope occupancy run1\n  clscope occupancy --target hawaii --vgprs 48 --lds 4096 --work-group-size 128",
 		RunE: func(command *cobra.Command, args []string) error {
 			switch u := f.usage; {
+			case len(args) == 1 && slices.ContainsFunc([]string{"work-group-size", "vgprs", "sgprs", "lds", "chip-lds"}, command.Flags().Changed):
+				return usageError(command, errors.New("figures of your own go with --target, and not with a session"))
 			case len(args) == 1 && f.target == "":
 				return f.ofSession(command.Context(), a, args[0])
 			case len(args) > 0 || f.target == "":
@@ -98,15 +99,6 @@ func (f occupancyFlags) ofSession(ctx context.Context, a *app.App, path string) 
 		return nil
 	}
 	table := summary.LaunchesTable(launches)
-	var notes []string
-	for _, l := range launches {
-		if !slices.Contains(notes, l.Basis) {
-			notes = append(notes, l.Basis)
-		}
-		if note := l.Kernel + ": " + summary.ReportedText(l.Driver); l.Result == nil && !slices.Contains(notes, note) {
-			notes = append(notes, note)
-		}
-	}
-	_, err = fmt.Print(summary.Printable(table.Text(len(table.Rows)) + "\n" + strings.Join(notes, "\n") + "\n"))
+	_, err = fmt.Print(summary.Printable(table.Text(len(table.Rows)) + "\n" + summary.LaunchNotes(launches)))
 	return err
 }

@@ -36,6 +36,11 @@ func profileCommand(a *app.App) *cobra.Command {
 	}
 	f.define(command)
 	f.defineHost(command)
+	f.defineRecording(command)
+	return command
+}
+
+func (f *profileFlags) defineRecording(command *cobra.Command) {
 	flags := command.Flags()
 	flags.StringSliceVar(&f.recording.Functions, "functions", nil, "record only these `functions`, such as clFinish,'clEnqueue*'")
 	flags.StringSliceVar(&f.recording.LeaveOut, "leave-out", nil, "do not record these `functions`")
@@ -44,7 +49,6 @@ func profileCommand(a *app.App) *cobra.Command {
 	flags.BoolVar(&f.recording.Paused, "paused", false, "record nothing until 'clscope resume'")
 	flags.BoolVar(&f.recording.CallSites, "call-sites", false, "record the host stack of each call")
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "print no summary")
-	return command
 }
 
 func (f profileFlags) override(r *project.Recording) {

@@ -43,7 +43,7 @@ func folded(name string) string { return strings.ToLower(joinWords.Replace(name)
 
 // spellings gives the one name for each way in which a column is written.
 var spellings = func() map[string]string {
-	names := map[string]string{"groupworksize": localColumn, "kerneltime": timeColumn, "localmem": dispatch.CounterLDS}
+	names := map[string]string{"groupworksize": localColumn, "kerneltime": timeColumn, "time(ms)": timeColumn, "localmem": dispatch.CounterLDS}
 	for _, name := range slices.Concat(occupancyColumns, notFigures, []string{dispatch.CounterLDS, dispatch.CounterVGPRs, dispatch.CounterSGPRs}) {
 		names[folded(name)] = name
 	}

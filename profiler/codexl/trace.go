@@ -23,11 +23,12 @@ type converter struct {
 	*process  // the one being written
 	occupancy *occupancyRows
 	made      stream.Call
+	texts     map[string]session.TextID
 	buffers   [][]byte
 
 	done, total       int
 	untimed, unpaired int
-	unknown           map[string]int64
+	unknown           map[string]bool
 }
 
 func (im *importer) importTrace() error {
@@ -37,7 +38,7 @@ func (im *importer) importTrace() error {
 		return err
 	}
 	im.manifest = im.header.manifest(im.path)
-	c := &converter{traceIndex: x, occupancy: im.occupancyBeside(), unknown: map[string]int64{}}
+	c := &converter{traceIndex: x, occupancy: im.occupancyBeside(), unknown: map[string]bool{}, texts: map[string]session.TextID{}}
 	for _, th := range x.threads {
 		c.total += th.count(apiSection)
 	}
@@ -165,7 +166,7 @@ func (c *converter) convertCall(tid uint32, start int64) error {
 	}
 	if function == nil {
 		if len(c.unknown) < 1000 {
-			c.unknown[strings.Clone(c.call.function)]++
+			c.unknown[strings.Clone(c.call.function)] = true
 		}
 		return nil
 	} else if err := c.call.fill(call, function, &c.buffers); err != nil {
@@ -178,7 +179,8 @@ func (c *converter) convertCall(tid uint32, start int64) error {
 		binary.LittleEndian.PutUint64(value, c.created[binary.LittleEndian.Uint32(value)])
 	}
 	if i := function.Index("options"); i >= 0 {
-		return c.convertBuild(call, string(call.Pointees[i]), start)
+		c.convertBuild(call, string(call.Pointees[i]), start)
+		return nil
 	}
 	if c.writeCall(call, start, int64(t.end-t.start), &work); c.call.polls > 1 {
 		c.write(stream.Polls, 0, c.record[:0].Number(c.call.polls-1, 0))
@@ -189,19 +191,25 @@ func (c *converter) convertCall(tid uint32, start int64) error {
 	return nil
 }
 
-func (c *converter) convertBuild(call *stream.Call, options string, start int64) error {
-	var id session.TextID
-	if options != "" {
-		hash := fnv.New64a()
-		hash.Write([]byte(options))
-		if id = session.TextID(hash.Sum64()); os.WriteFile(c.dir.TextPath(id), []byte(options), 0o600) != nil {
-			id = 0 // the call's own arguments still show them
-		}
+// keepText returns 0 for options that are empty or cannot be written. The call's own arguments still show them.
+func (c *converter) keepText(text string) session.TextID {
+	id, known := c.texts[text]
+	if known || text == "" {
+		return id
 	}
+	hash := fnv.New64a()
+	hash.Write([]byte(text))
+	if id = session.TextID(hash.Sum64()); os.WriteFile(c.dir.TextPath(id), []byte(text), 0o600) != nil {
+		return 0
+	}
+	c.texts[text] = id
+	return id
+}
+
+func (c *converter) convertBuild(call *stream.Call, options string, start int64) {
 	c.write(stream.Enter, start, c.record[:0].Entry(call))
-	c.write(stream.Options, 0, c.record[:0].Number(uint64(id)))
+	c.write(stream.Options, 0, c.record[:0].Number(uint64(c.keepText(options))))
 	c.write(stream.Leave, min(c.out.Now+int64(c.timing.end-c.timing.start), maxDuration), c.record[:0].Leave(call))
-	return nil
 }
 
 func (c *converter) commandOf(tid uint32, call *stream.Call) command {

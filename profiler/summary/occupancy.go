@@ -36,6 +36,24 @@ func LaunchesTable(launches []*dispatch.Launch) Table {
 	return table
 }
 
+// LaunchNotes says where the figures of that table come from, and what the driver reports where there are none.
+func LaunchNotes(launches []*dispatch.Launch) string {
+	var out strings.Builder
+	said := map[string]bool{}
+	say := func(note string) {
+		if !said[note] {
+			said[note] = true
+			out.WriteString(note + "\n")
+		}
+	}
+	for _, l := range launches {
+		if say(l.Basis); l.Result == nil {
+			say(l.Kernel + ": " + ReportedText(l.Driver))
+		}
+	}
+	return out.String()
+}
+
 // OccupancyText sums up an estimate.
 func OccupancyText(m occupancy.Model, r occupancy.Result) string {
 	if r.Waves == 0 {

@@ -72,6 +72,11 @@ func (k *Kernel) LimitsOn(device *Device) KernelLimits {
 	return k.limits[max(0, slices.IndexFunc(k.limits, func(l KernelLimits) bool { return l.device == device.handle }))]
 }
 
+type kernelName struct {
+	program *Program
+	name    string
+}
+
 type argumentValue struct {
 	current, dispatched Event // the calls that set it
 }
@@ -147,8 +152,8 @@ func (t *Trace) addKernel(p *Process, fields *stream.Fields, now int64) {
 			k.values = append(k.values, argumentValue{current: value.current})
 		}
 	}
-	if k.Program != nil && !slices.Contains(k.Program.Kernels, k.Name) {
-		k.Program.Kernels = append(k.Program.Kernels, k.Name)
+	if key := (kernelName{k.Program, k.Name}); k.Program != nil && !t.loader.kernelNames[key] {
+		t.loader.kernelNames[key], k.Program.Kernels = true, append(k.Program.Kernels, k.Name)
 	}
 	t.bind(p, handle, KernelObject, now)
 	t.objects.kernels = append(t.objects.kernels, k)

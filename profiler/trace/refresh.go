@@ -31,6 +31,7 @@ type loader struct {
 	malformed   int
 	briefs      [briefBatch]stream.Brief
 	nameIDs     map[string]uint32
+	kernelNames map[kernelName]bool
 	staleQueues []*Queue
 	nextCall    CallID
 	nextCommand CommandID
@@ -44,7 +45,7 @@ type loader struct {
 func (l *loader) init() {
 	l.files, l.unreadable = map[string]*Process{}, map[string]error{}
 	l.threadOf, l.placeOf = map[*stream.Thread]*Thread{}, map[*stream.Chunk]int64{}
-	l.nameIDs = map[string]uint32{}
+	l.nameIDs, l.kernelNames = map[string]uint32{}, map[kernelName]bool{}
 }
 
 // placedChunk gives a chunk its place in one address space over all streams.
