@@ -461,6 +461,25 @@ SCENARIO(cached_binary) {
     printf("%d\n", result(&r));
 }
 
+// The module is that of: kernel void k(global int *a) { *a = 9; }
+SCENARIO(from_spirv) {
+#define OP(code, ...) (uint32_t)(1 + sizeof(uint32_t[]){__VA_ARGS__} / 4) << 16 | (code), __VA_ARGS__
+    enum { CAPABILITY = 17, MEMORY_MODEL = 14, ENTRY_POINT = 15, VOID = 19, INT = 21, POINTER = 32, SIGNATURE = 33, CONSTANT = 43 };
+    enum { FUNCTION = 54, PARAMETER = 55, LABEL = 248, STORE = 62, RETURN = 1 << 16 | 253, END = 1 << 16 | 56 };
+    const uint32_t module[] = {
+        0x07230203, 0x00010000, 0, 9, 0, OP(CAPABILITY, 4), OP(CAPABILITY, 6), OP(MEMORY_MODEL, 2, 2), OP(ENTRY_POINT, 6, 1, 'k'),
+        OP(VOID, 2), OP(INT, 3, 32, 0), OP(POINTER, 4, 5, 3), OP(SIGNATURE, 5, 2, 4), OP(CONSTANT, 3, 6, 9),
+        OP(FUNCTION, 2, 1, 0, 5), OP(PARAMETER, 4, 7), OP(LABEL, 8), OP(STORE, 7, 6), RETURN, END};
+    struct rig r = set_up();
+    cl_program program = clCreateProgramWithIL(r.context, module, sizeof module, NULL);
+    if (!program) lacks("SPIR-V");
+    MUST(clBuildProgram(program, 0, NULL, "", NULL, NULL));
+    cl_kernel kernel = kernel_of(program, "k");
+    SET(kernel, 0, r.buffer);
+    launch(&r, kernel, ITEMS);
+    printf("%d\n", result(&r));
+}
+
 // The second buffer is written by a kernel, and the first in three places by the host.
 SCENARIO(partly_written) {
     struct rig r = set_up();
@@ -567,4 +586,4 @@ MAIN(ENTRY(arguments_of_all_kinds), ENTRY(aliases), ENTRY(inaccessible), ENTRY(r
      ENTRY(user_event_set_later), ENTRY(user_event_cancelled), ENTRY(enqueue_in_callback), ENTRY(other_queue_unflushed), ENTRY(out_of_order),
      ENTRY(event_queries), ENTRY(refused_dispatches), ENTRY(never_waits), ENTRY(threads), ENTRY(compiled_and_linked), ENTRY(cached_binary),
      ENTRY(exits_beside_a_busy_thread), ENTRY(released_while_held), ENTRY(partly_written), ENTRY(past_sub_buffer), ENTRY(language_version), ENTRY(variables), ENTRY(file),
-     ENTRY(stages), ENTRY(mapped), ENTRY(released))
+     ENTRY(stages), ENTRY(mapped), ENTRY(released), ENTRY(from_spirv))

@@ -71,6 +71,7 @@ QUERY(object_info) {
     ANSWER(CL_QUEUE_CONTEXT, void *, object->context);
     ANSWER(CL_QUEUE_PROPERTIES, cl_ulong, object->properties);
     ANSWER(CL_KERNEL_PROGRAM, void *, object->program);
+    ANSWER(CL_KERNEL_CONTEXT, void *, object->program->context);
     ANSWER(CL_KERNEL_NUM_ARGS, cl_uint, 2);
     ANSWER(CL_EVENT_COMMAND_QUEUE, void *, object->queue);
     // A lagging driver tells of the newest command's end before it does of the others'.
@@ -107,6 +108,7 @@ static cl_int get_devices(void *owner, cl_device_type type, cl_uint room, struct
 static void *create_context(void *list, cl_uint count, void *members, void *notify, void *data, cl_int *status) { return create((struct object){0}, status); }
 static void *create_buffer(void *context, cl_mem_flags flags, size_t size, void *host, cl_int *status) { return create((struct object){0}, status); }
 static void *create_program(void *context, cl_uint count, void *strings, void *lengths, cl_int *status) { return create((struct object){0}, status); }
+static void *create_from_spirv(void *context, void *module, size_t size, cl_int *status) { return create((struct object){.context = context}, status); }
 
 static void *create_queue(struct object *context, struct object *device, cl_command_queue_properties properties, cl_int *status) {
     return create((struct object){.context = context, .device = device, .properties = properties}, status);
@@ -184,4 +186,5 @@ __attribute__((constructor)) static void fill_dispatch(void) {
     USE(clCreateProgramWithSource, create_program), USE(clBuildProgram, build_program), USE(clCreateKernel, create_kernel);
     USE(clEnqueueNDRangeKernel, run_kernel), USE(clEnqueueReadBuffer, read_buffer);
     USE(clSetKernelArg, succeed), USE(clFlush, succeed), USE(clFinish, succeed), USE(clRetainEvent, succeed), USE(clReleaseEvent, succeed);
+    USE(clCreateProgramWithIL, create_from_spirv);
 }

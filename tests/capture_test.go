@@ -153,3 +153,31 @@ func TestCaptureThatCannotBeWrittenIsSkipped(t *testing.T) {
 		contains(t, limited.Replays[0].Reason, "file too large")
 	}
 }
+
+func TestCaptureDoesNotStayInTheProgramsMemory(t *testing.T) {
+	const size = 128 << 20
+	words := kernelFile(t, "out[i] = in[i] + 7;", "", 64, 8, size, 1)
+	run(t, pocl, words[1:]...) // the driver's cache is then as warm for both
+	alone, checked := run(t, pocl, words[1:]...), check(t, pocl, append([]string{"--checks", "bounds"}, words...)...).expect(t, 0, "map[match:1]")
+	if added := checked.PeakMemory - alone.PeakMemory; added > size {
+		t.Errorf("a capture of %d bytes adds %d to the program's %d", 3*size, added, alone.PeakMemory)
+	}
+}
+
+// Debian's runtimes take no SPIR-V, and Intel's does.
+func TestSPIRVIsSkippedAndTheProgramGoesOn(t *testing.T) {
+	test := func(t *testing.T, runtime environment) {
+		words := scenario(t, "from_spirv")
+		alone := run(t, runtime, words[1:]...)
+		if strings.HasPrefix(alone.Stdout, "the device lacks") {
+			t.Skip(alone.Stdout)
+		}
+		for _, flag := range []string{"--use-replay=false", "--use-replay"} {
+			checked := check(t, runtime, append([]string{flag}, words...)...).expect(t, 0, "map[skipped:1]")
+			equal(t, "the output", checked.Stdout, alone.Stdout)
+			contains(t, checked.Replays[0].Reason, "the program is SPIR-V")
+		}
+	}
+	onEachRuntime(t, test)
+	test(t, staged(t, ""))
+}

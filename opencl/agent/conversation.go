@@ -179,6 +179,9 @@ const (
 	CopyBuffer = iota + 1
 	CopyImage
 	CopySVM
+	// These move nothing. They keep their objects alive while the kernel is held.
+	KeepObject
+	KeepSampler
 )
 
 // Copy has a memory object or a block of shared virtual memory copied into a capture's file.
@@ -209,6 +212,7 @@ const (
 	PlanHold  = 1 << iota
 	PlanClone // the driver has clCloneKernel, so a held kernel can still go to the device
 	PlanFlush // flush the queue after the dispatch
+	PlanShed  // keep the file's pages out of the program's resident memory
 )
 
 // Plan orders the capture of a dispatch.

@@ -31,12 +31,6 @@ type Process struct {
 	done chan uint32 // answers to a pause; closed with the connection
 }
 
-// A Copy of these kinds moves nothing. It keeps its object alive while the kernel is held.
-const (
-	KeepObject = CopySVM + 1 + iota
-	KeepSampler
-)
-
 // Release lets a held dispatch go on: with the results that are now in its file, or else on the device.
 func (p *Process) Release(id uint32, withResults bool) {
 	kind := uint32(MessageRunHeld)

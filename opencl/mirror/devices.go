@@ -23,6 +23,7 @@ type device struct {
 	capture.Device
 	handle       uint64
 	hasSubGroups bool
+	isCPU        bool
 }
 
 type digest [sha256.Size]byte
@@ -51,8 +52,8 @@ func describeDevice(c *agent.Call, handle uint64) *device {
 		"CL_DEVICE_NAME", "CL_DEVICE_PLATFORM", "CL_DRIVER_VERSION", "CL_DEVICE_VERSION", "CL_DEVICE_OPENCL_C_VERSION", "CL_DEVICE_EXTENSIONS",
 		"CL_DEVICE_OPENCL_C_FEATURES", "CL_DEVICE_IMAGE_SUPPORT", "CL_DEVICE_PROFILE", "CL_DEVICE_SINGLE_FP_CONFIG", "CL_DEVICE_ADDRESS_BITS",
 		"CL_DEVICE_MAX_WORK_GROUP_SIZE", "CL_DEVICE_MAX_WORK_ITEM_SIZES", "CL_DEVICE_LOCAL_MEM_SIZE", "CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE",
-		"CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT", "CL_DEVICE_MAX_NUM_SUB_GROUPS")
-	d := &device{handle: handle, Device: capture.Device{
+		"CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT", "CL_DEVICE_MAX_NUM_SUB_GROUPS", "CL_DEVICE_TYPE")
+	d := &device{handle: handle, isCPU: f.has("CL_DEVICE_TYPE", "CL_DEVICE_TYPE_CPU"), Device: capture.Device{
 		Name: f.text("CL_DEVICE_NAME"), Driver: f.text("CL_DRIVER_VERSION"),
 		Platform: ask(c, "clGetPlatformInfo", f.number("CL_DEVICE_PLATFORM"), "CL_PLATFORM_NAME").text("CL_PLATFORM_NAME"),
 		Version:  version(f.text("CL_DEVICE_VERSION"), "OpenCL"),

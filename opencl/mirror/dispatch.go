@@ -15,6 +15,9 @@ import (
 	"clscope/opencl/clang"
 )
 
+// leastShed is the size from which a capture's pages count in the program's memory.
+const leastShed = 32 << 20
+
 // dispatch is a call of clEnqueueNDRangeKernel or clEnqueueTask while its thread waits for our order.
 type dispatch struct {
 	*process
@@ -166,10 +169,10 @@ func (d *dispatch) prepare() (_ *pending, err error) {
 			return nil, err
 		}
 	}
-	return d.enterSpool(b.source)
+	return d.enterSpool(b.source, device)
 }
 
-func (d *dispatch) enterSpool(source *capture.Source) (*pending, error) {
+func (d *dispatch) enterSpool(source *capture.Source, device *device) (*pending, error) {
 	file, err := capture.Create(d.spool.newPath(), source, d.Dispatch, d.plan.Written)
 	if err != nil {
 		return nil, err
@@ -189,6 +192,10 @@ func (d *dispatch) enterSpool(source *capture.Source) (*pending, error) {
 	// On Rusticl a flush of ours can run a command before what it waits for on another queue.
 	if d.plan.Enqueued != nil && (d.Word("num_events_in_wait_list") == 0 || !strings.EqualFold(d.Device.Platform, "rusticl")) {
 		waiting.order.Flags |= agent.PlanFlush
+	}
+	// A CPU's buffers are in the program's memory already. Other devices pin the pages that they copy to.
+	if device.isCPU && !d.plan.Hold && file.Size >= leastShed {
+		waiting.order.Flags |= agent.PlanShed
 	}
 	if d.Device.Version >= 210 {
 		waiting.order.Flags |= agent.PlanClone

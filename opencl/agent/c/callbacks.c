@@ -62,7 +62,7 @@ static bool caught_up_within(long milliseconds) {
 
 static void request_collection(void) {
     pthread_mutex_lock(&collector.lock);
-    if (!collector.stopped && (collector.running || (collector.running = helper_start(collect_on_request)))) {
+    if (!collector.stopped && (collector.running || (collector.running = helper_start(collect_on_request, NULL)))) {
         collector.requested++;
         pthread_cond_broadcast(&collector.changed);
         if (collector.timeouts < MAX_TIMEOUTS) collector.timeouts = caught_up_within(PATIENCE_MS) ? 0 : collector.timeouts + 1;

@@ -12,6 +12,7 @@
 #include "aside.h"
 #include "commands.h"
 #include "held.h"
+#include "helper.h"
 #include "standins.h"
 #include "stream.h"
 
@@ -21,6 +22,7 @@ enum {
     // At exit, a chain may wait for an event that is never set.
     EXIT_PATIENCE_NAPS = 2000,
     NAP_US = 1000,
+    SHED_NAP_US = 2000,
 };
 
 struct outcome {
@@ -187,7 +189,7 @@ static struct capture *receive_plan(int conversation, const struct order *order)
     capture->events = (cl_event *)(capture->copies + capture->count);
     bool received = tell_receive(conversation, capture->copies, copies) && tell_receive(conversation, path, (size_t)order->words[3]);
     int file = received ? open(path, O_RDWR | O_CLOEXEC) : -1;
-    capture->file = file >= 0 ? map_new_space(file, 0, capture->file_size) : NULL;
+    capture->file = file >= 0 ? map_new_space(file, 0, capture->file_size, !(capture->flags & PLAN_SHED)) : NULL;
     int error = errno;
     if (file >= 0) close(file);
     if (!capture->file) {
@@ -244,9 +246,27 @@ static cl_int run_on_device(struct capture *capture, struct chain *chain, const 
     return status;
 }
 
+// What the device has copied stays in the file. Its pages would count as the program's, beside the buffers themselves.
+static void *shed_pages(void *data) {
+    struct capture *capture = data;
+    for (bool ended = false; !ended;) {
+        usleep(SHED_NAP_US);
+        ended = LOAD(*(uint32_t *)(capture->file + OUTPUTS_MARK_AT));
+        madvise(capture->file, capture->file_size, MADV_DONTNEED);
+    }
+    captures_drop(capture);
+    return NULL;
+}
+
+static void start_shedding(struct capture *capture) {
+    capture->users++;
+    if (!helper_start(shed_pages, capture)) capture->users--;
+}
+
 static struct outcome run_captured(struct capture *capture, const struct launch *launch) {
     struct chain chain = start_chain(launch, capture->events);
     struct outcome outcome = {0};
+    if (capture->flags & PLAN_SHED) start_shedding(capture);
     for (uint32_t i = 0; i < capture->count; i++) chain_read(&chain, &capture->copies[i], capture->file + capture->copies[i].before);
     chain_mark(&chain, capture->file + INPUTS_MARK_AT);
     if (capture->flags & PLAN_HOLD && held_start(capture, &chain, launch)) {
@@ -261,6 +281,7 @@ static struct outcome run_captured(struct capture *capture, const struct launch 
     if (capture->length) {
         put(capture, false);
     } else {
+        STORE(*(uint32_t *)(capture->file + OUTPUTS_MARK_AT), MARK_FAILED);
         captures_drop(capture);
     }
     return outcome;

@@ -26,7 +26,7 @@ struct capture {
     uint8_t *file;
     size_t file_size;
     uint32_t id, flags, count;
-    unsigned users; // the chain, and the owner while it holds the kernel
+    unsigned users; // the chain, the owner while it holds the kernel, and the thread that sheds its pages
     struct copy copies[];
 };
 

@@ -137,7 +137,7 @@ void channel_connect(const char *name, uint32_t level) {
     channel_inode = status.st_ino;
     channel_send(MESSAGE_HELLO, CHANNEL_VERSION);
     STORE(tell_level, level);
-    if (!obey_next(ANSWER_TIMEOUT_MS) || !helper_start(listen_to_owner)) STORE(tell_level, TELL_NOTHING);
+    if (!obey_next(ANSWER_TIMEOUT_MS) || !helper_start(listen_to_owner, NULL)) STORE(tell_level, TELL_NOTHING);
 }
 
 void channel_forget(void) {

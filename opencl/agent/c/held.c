@@ -150,7 +150,7 @@ bool held_start(struct capture *capture, struct chain *chain, const struct launc
     STORE(*link, held);
     pthread_mutex_unlock(&lock);
     // The thread that would have noticed the owner's end may have come and gone meanwhile.
-    if (LOAD(tell_level) == TELL_NOTHING) helper_start(release_all);
+    if (LOAD(tell_level) == TELL_NOTHING) helper_start(release_all, NULL);
     return true;
 }
 

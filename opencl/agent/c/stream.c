@@ -45,22 +45,26 @@ bool file_can_grow_to(uint64_t size) {
 }
 
 // Space is reserved before it is mapped: a store into a hole on a full disk would raise SIGBUS.
-void *map_new_space(int file, uint64_t offset, size_t size) {
+void *map_new_space(int file, uint64_t offset, size_t size, bool resident) {
     int error = file_can_grow_to(offset + size) ? EINTR : EFBIG;
     while (error == EINTR) error = posix_fallocate(file, (off_t)offset, (off_t)size);
     if (error) {
         errno = error;
         return NULL;
     }
-    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, (off_t)offset);
+    char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, (off_t)offset);
     if (memory == MAP_FAILED) return NULL;
     madvise(memory, size, MADV_DONTFORK);
     madvise(memory, size, size >= MAX_CHUNK ? MADV_HUGEPAGE : MADV_NORMAL);
     // One fault for the whole chunk. It also fails here, where a copy-on-write file system has no room after all.
-    if (madvise(memory, size, MADV_POPULATE_WRITE) != 0 && errno == EFAULT) {
-        munmap(memory, size);
-        errno = ENOSPC;
-        return NULL;
+    for (size_t done = 0, step; done < size; done += step) {
+        step = resident || size - done < MAX_CHUNK ? size - done : MAX_CHUNK;
+        if (madvise(memory + done, step, MADV_POPULATE_WRITE) != 0 && errno == EFAULT) {
+            munmap(memory, size);
+            errno = ENOSPC;
+            return NULL;
+        }
+        if (!resident) madvise(memory + done, step, MADV_DONTNEED);
     }
     return memory;
 }
@@ -115,7 +119,7 @@ bool stream_open(const char *session, uint32_t forked_from) {
     if (file < 0) return false;
     // The mapping keeps this lock until the process ends or execs, which tells readers that more may come.
     flock(file, LOCK_EX);
-    header = map_new_space(file, 0, page_size);
+    header = map_new_space(file, 0, page_size, true);
     int error = errno;
     close(file);
     if (!header) {
@@ -159,7 +163,7 @@ static struct chunk_header *append_chunk(size_t needed) {
     if (file < 0) return NULL;
     pthread_mutex_lock(&growth);
     size_t size = next_chunk_size(needed);
-    struct chunk_header *chunk = map_new_space(file, header->length, size);
+    struct chunk_header *chunk = map_new_space(file, header->length, size, true);
     int error = errno;
     if (chunk) {
         if (!self.number) self.number = ++threads;

@@ -19,8 +19,8 @@ void stream_flag(uint32_t flag);
 void stream_stop(int error);
 // file_can_grow_to is false where a write would raise SIGXFSZ in the program.
 bool file_can_grow_to(uint64_t size);
-// map_new_space returns a writable part of a file, or NULL with errno set.
-void *map_new_space(int file, uint64_t offset, size_t size);
+// map_new_space returns a writable part of a file, or NULL with errno set. Its pages are left resident if that is asked for.
+void *map_new_space(int file, uint64_t offset, size_t size, bool resident);
 
 // stream_make_room moves the record being written, which ends at `at`, to a chunk with `room` bytes more.
 uint8_t *stream_make_room(const uint8_t *at, size_t room);

@@ -18,7 +18,7 @@ var captureConstants = []constant{
 	{"ORDER_COPY", agent.OrderCopy}, {"ORDER_REFUSE", agent.OrderRefuse}, {"ORDER_CAPTURE", agent.OrderCapture},
 	{"COPY_BUFFER", agent.CopyBuffer}, {"COPY_IMAGE", agent.CopyImage}, {"COPY_SVM", agent.CopySVM},
 	{"KEEP_OBJECT", agent.KeepObject}, {"KEEP_SAMPLER", agent.KeepSampler},
-	{"PLAN_HOLD", agent.PlanHold}, {"PLAN_CLONE", agent.PlanClone}, {"PLAN_FLUSH", agent.PlanFlush},
+	{"PLAN_HOLD", agent.PlanHold}, {"PLAN_CLONE", agent.PlanClone}, {"PLAN_FLUSH", agent.PlanFlush}, {"PLAN_SHED", agent.PlanShed},
 	{"INPUTS_MARK_AT", capture.InputsMarkAt}, {"OUTPUTS_MARK_AT", capture.OutputsMarkAt},
 	{"MARK_DONE", int(capture.MarkDone)}, {"MARK_FAILED", int(capture.MarkFailed)},
 }
