@@ -52,8 +52,10 @@ func (e *Execution) Checkpoint() (*Checkpoint, error) {
 			slices.Clone(w.texels),
 		})
 	}
-	e.checkpoints, e.watched = append(e.checkpoints, c), e.watched|Ops(ssa.Store, ssa.Atomic, ssa.ImageWrite)
-	clear(e.ignored)
+	if len(e.checkpoints) == 0 {
+		e.watched, e.audiences = e.watched|Ops(ssa.Store, ssa.Atomic, ssa.ImageWrite), nil
+	}
+	e.checkpoints = append(e.checkpoints, c)
 	return c, nil
 }
 

@@ -45,9 +45,9 @@ type Execution struct {
 	observers            []Observer
 	// watched holds the ops that need more than being run.
 	watched, whileAlert OpSet
-	// ignored is by the index of an op.
-	ignored []bool
-	workers []*worker
+	// audiences are by the index of an op.
+	audiences []audience
+	workers   []*worker
 	// checkpoints are in order.
 	checkpoints []*Checkpoint
 
@@ -79,6 +79,8 @@ func (k *Kernel) Start(d *capture.Dispatch, memory [][]byte, options Options) (e
 	e = &Execution{ndRange: d.Range, observers: options.Observers, ordered: options.Ordered || options.Mode == Stepped, groupsPerWave: 1}
 	if err := e.measure(); err != nil {
 		return nil, err
+	} else if len(e.observers) > maxObservers {
+		return nil, fmt.Errorf("a run can have at most %d observers", maxObservers)
 	}
 	e.subGroupSize = int(min(cmp.Or(d.SubGroupSize, uint64(min(defaultSubGroupSize, e.width))), MaxGroupSize))
 	threads, batch := runtime.GOMAXPROCS(0), 1
@@ -90,7 +92,7 @@ func (k *Kernel) Start(d *capture.Dispatch, memory [][]byte, options Options) (e
 	}
 	e.variant, err = k.program.variant(k.Name, ssa.Options{
 		Batched: batch > 1, Alone: batch*e.width == 1 && options.Mode != Stepped,
-		Unfused: options.Unfused, Flushed: options.Flushed, Traced: options.Mode != Fast, Mirrored: options.Mode == Stepped,
+		Unfused: options.Unfused, Flushed: options.Flushed, Nudge: options.Nudge, Traced: options.Mode != Fast, Mirrored: options.Mode == Stepped,
 	})
 	if err != nil {
 		return nil, err
@@ -157,14 +159,20 @@ func (e *Execution) batchSize(v *variant, threads uint64) int {
 // parts reports whether lanes can be so far apart that a barrier has to hold them.
 func (v *variant) parts() bool { return v.Waits || v.Loose }
 
+// Graph returns the kernel as it is run, with its lines, calls and regions.
+func (e *Execution) Graph() *ssa.Graph { return e.variant.Graph }
+
+// SubGroupSize returns that of the dispatch.
+func (e *Execution) SubGroupSize() int { return e.subGroupSize }
+
 // Progress returns how many work-groups have ended, and how many there are. Any goroutine may call it.
 func (e *Execution) Progress() (finished, total uint64) { return e.finished.Load(), e.groups }
 
 // Continue runs until the dispatch is done, an observer pauses it, or the context ends. After the last two it can be
 // called again.
 func (e *Execution) Continue(ctx context.Context) (done bool, err error) {
-	if e.ignored == nil {
-		e.findIgnored()
+	if e.audiences == nil {
+		e.findAudiences()
 	}
 	e.stop.Store(ctx.Err() != nil)
 	defer context.AfterFunc(ctx, func() { e.stop.Store(true) })()

@@ -193,9 +193,12 @@ func TestTraits(t *testing.T) {
 void set(int *p) { *p = 1; }
 kernel void plain(global int *read, global int *written, read_only image1d_t image) { set(written + read[get_global_id(0)]); }
 kernel void counts(global int *read, global int *written) { atomic_add(written, native_sin(*read + 0.0f)); }
-__attribute__((reqd_work_group_size(4, 2, 1))) kernel void anywhere(global int *a, global int *b) { (get_local_id(0) ? a : b)[atomic_inc(a)] = 1; }`)[0]
+kernel void extremes(global int *p) { atomic_min(p, get_global_id(0)); atomic_max(p + 1, 1); atomic_inc(p + 2); atomic_sub(p + 2, 3); }
+kernel void mixed(global int *p) { atomic_max(p, get_global_id(0)); atomic_or(p, 1024); }
+kernel void anywhere(global int *a, global int *b) { (get_local_id(0) ? a : b)[atomic_inc(a)] = 1; }`)[0]
 	for name, want := range map[string]string{
-		"plain": "writes [written]", "counts": "writes [written] atomics native", "anywhere": "writes [a b] anywhere groups atomics order [4 2 1]",
+		"plain": "writes [written]", "counts": "writes [written] native", "anywhere": "writes [a b] anywhere groups order",
+		"extremes": "writes [p]", "mixed": "writes [p] order",
 	} {
 		k, err := program.Kernel(name)
 		must(t, err)
@@ -206,9 +209,9 @@ __attribute__((reqd_work_group_size(4, 2, 1))) kernel void anywhere(global int *
 			}
 		}
 		got := fmt.Sprint("writes ", written)
-		for i, set := range []bool{k.WritesAnywhere, k.Groups, k.Atomics, k.OrderMatters, k.NativeMaths, k.RequiredGroupSize != [3]uint64{}} {
+		for i, set := range []bool{k.WritesAnywhere, k.Groups, k.OrderMatters, k.NativeMaths} {
 			if set {
-				got += " " + []string{"anywhere", "groups", "atomics", "order", "native", fmt.Sprint(k.RequiredGroupSize)}[i]
+				got += " " + []string{"anywhere", "groups", "order", "native"}[i]
 			}
 		}
 		if got != want {

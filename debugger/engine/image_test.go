@@ -144,3 +144,18 @@ func TestOtherPixelFormats(t *testing.T) {
 		})
 	}
 }
+
+func TestDepthImages(t *testing.T) {
+	s := compile(t, `kernel void k(global float *out, read_write image2d_depth_t flat, read_only image2d_array_depth_t layers) {
+		const sampler_t sampler = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_LINEAR;
+		write_imagef(flat, (int2)(1, 0), 0.75f);
+		out[0] = read_imagef(flat, (int2)(0, 0));
+		out[1] = read_imagef(flat, (int2)(1, 0));
+		out[2] = round(1000 * read_imagef(layers, sampler, (float4)(1, 0.5f, 1, 0)));
+		out[3] = get_image_channel_order(flat) == CLK_DEPTH;
+	}`)
+	l := newLaunch("k", shape{1}, shape{1}, ints(4))
+	l.addImage("IMAGE2D", "DEPTH", "FLOAT", 4, [4]uint64{2, 1, 1, 1}, encode([]float32{0.25, 0.5}))
+	l.addImage("IMAGE2D_ARRAY", "DEPTH", "UNORM_INT16", 2, [4]uint64{2, 1, 1, 2}, encode([]uint16{0, 0, 13107, 65535}))
+	expect[float32](t, s, l, 0.25, 0.75, 600, 1)
+}

@@ -5,6 +5,7 @@ import (
 
 	"clscope/debugger/engine/alu"
 	"clscope/debugger/engine/ssa"
+	"clscope/opencl/ir"
 )
 
 // SteppedGraph returns the kernel with its lines, calls and variables, without a dispatch.
@@ -76,5 +77,35 @@ func (s *Step) Locate(pointer uint64) Target {
 	return Target{
 		Region: a.Region, Offset: offset, Size: int64(a.size) - offset, Store: a.store, StoreOffset: int64(a.offset) + offset,
 		Valid: uint64(offset) < a.size,
+	}
+}
+
+// Variable is a variable of the source with a pointer to it.
+type Variable struct {
+	*ir.Variable
+	Pointer uint64
+}
+
+// Variables returns those that are in scope at a site of a Stepped run, so that any comes before those that it hides.
+func (e *Execution) Variables(site *ssa.Site) (visible []Variable) {
+	candidates := slices.Clone(site.Call.Variables)
+	for _, region := range e.regions {
+		if region.Variable != nil && region.Call == nil {
+			candidates = append(candidates, ssa.Variable{Variable: region.Variable, Region: region})
+		}
+	}
+	var scope *ir.Scope
+	if site.Location != nil {
+		scope = site.Scope
+	}
+	for ; ; scope = scope.Parent {
+		for _, v := range candidates {
+			if v.Scope == scope {
+				visible = append(visible, Variable{v.Variable, v.Region.Pointer + uint64(v.Offset)})
+			}
+		}
+		if scope == nil {
+			return visible
+		}
 	}
 }

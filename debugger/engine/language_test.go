@@ -191,3 +191,20 @@ kernel void ids(global uint *out) {
 		expect(t, s, l, want...)
 	}
 }
+
+func TestBlocks(t *testing.T) {
+	device := capture.GenericDevice()
+	device.Features = append(device.Features, "__opencl_c_device_enqueue")
+	var s suite
+	for _, compiler := range compilers() {
+		s = append(s, compileFor(t, compiler, device, `int (^const twice)(int) = ^(int x) { return 2 * x; };
+		kernel void k(global int *out) {
+			int i = get_global_id(0), scale = 10;
+			int (^scaled)(int) = ^(int x) { return scale * twice(x) + i; };
+			void (^put)(int) = ^(int x) { out[i] = x; };
+			scale = 1000;
+			put(scaled(i + 1));
+		}`))
+	}
+	expect[int32](t, s, newLaunch("k", shape{3}, shape{3}, ints(3)), 20, 41, 62)
+}

@@ -4,7 +4,6 @@ package engine
 
 import (
 	"context"
-	"slices"
 	"sync"
 
 	"clscope/debugger/engine/lower"
@@ -66,8 +65,6 @@ type Kernel struct {
 	Name       string
 	Parameters []Parameter
 	lower.Traits
-	// RequiredGroupSize is the attribute reqd_work_group_size, or zeros.
-	RequiredGroupSize [3]uint64
 	// WritesAnywhere is set if the kernel may write shared virtual memory that no argument points to.
 	WritesAnywhere bool
 	// OrderMatters is set if the order of its atomics can show in the results.
@@ -95,7 +92,7 @@ func (p *Program) Kernel(name string) (*Kernel, error) {
 		return nil, err
 	}
 	k := &Kernel{
-		Name: name, Traits: v.Traits, RequiredGroupSize: v.RequiredGroupSize, WritesAnywhere: v.WritesAnywhere,
+		Name: name, Traits: v.Traits, WritesAnywhere: v.WritesAnywhere,
 		OrderMatters: v.orderMatters, program: p, plain: v,
 	}
 	for _, lowered := range v.Parameters {
@@ -111,25 +108,6 @@ func (p *Program) Kernel(name string) (*Kernel, error) {
 
 // Graph returns the kernel as the Fast mode runs it.
 func (k *Kernel) Graph() *ssa.Graph { return k.plain.Graph }
-
-// orderMatters looks for an atomic whose result is used, or that does not commute with its like.
-func orderMatters(g *ssa.Graph) bool {
-	isAtomic := func(v *ssa.Value) bool { return v != nil && v.Op == ssa.Atomic }
-	for _, b := range g.Blocks {
-		for _, v := range slices.Concat(b.Phis, b.Values) {
-			if slices.ContainsFunc(v.Args, isAtomic) {
-				return true
-			}
-			if a := v.Access(); isAtomic(v) && (a.Combiner == ssa.Exchange || a.Combiner == ssa.CompareExchange || a.Type.IsFloat()) {
-				return true
-			}
-		}
-		if isAtomic(b.Control) {
-			return true
-		}
-	}
-	return g.Waits
-}
 
 // Mode trades speed for what can be seen of a run.
 type Mode uint8
@@ -153,7 +131,10 @@ type Options struct {
 	// Unfused rounds the product in a*b+c and mad, as some devices do.
 	Unfused bool
 	// Flushed takes denormal numbers in single precision for zeros, as some devices and -cl-denorms-are-zero do.
-	Flushed   bool
+	Flushed bool
+	// Nudge, unless it is 0, seeds errors of a few units in the last place in the operations that a device may round
+	// otherwise. Its negative gives the opposite errors.
+	Nudge     int
 	Observers []Observer
 }
 

@@ -198,11 +198,14 @@ func (w *wave) run() state {
 				w.compute(o.straight)
 				o = o.next
 			}
-			if o.kind&watched != 0 && (w.alert != 0 || !e.ignored[o.pc]) || o.kernel != nil {
+			if o.kind&watched != 0 && (w.alert != 0 || e.audiences[o.pc] != 0) || o.kernel != nil {
 				w.pc = o.pc
 				w.observe(o)
-				w.step.admit()
-				break
+				if w.step.admit(); w.state != running {
+					break
+				}
+				o = &e.code[w.pc]
+				continue
 			}
 			if w.pc = o.pc + 1; o.together {
 				target := o.ways[alu.Column[uint8](w.Frame, o.A)[0]&1]

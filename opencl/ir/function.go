@@ -8,8 +8,6 @@ import (
 // Function is a function with a body. Every block ends with a terminator, and every register is defined.
 type Function struct {
 	Name string
-	// RequiredGroupSize is the attribute reqd_work_group_size, or zeros.
-	RequiredGroupSize [3]uint64
 	// Parameters are the first registers.
 	Parameters []Parameter
 	// Blocks are in the order of the text, and the first is the entry.
@@ -100,14 +98,8 @@ func (r *functionReader) readHeader(s *scanner) {
 		r.Parameters = append(r.Parameters, p)
 	})
 	for s.token != "" {
-		switch s.take() {
-		case "!dbg":
+		if s.take() == "!dbg" {
 			r.Scope = r.module.scope(s.take())
-		case "!reqd_work_group_size":
-			sizes := r.module.node(s.take()).items
-			for i := range min(len(sizes), len(r.RequiredGroupSize)) {
-				r.RequiredGroupSize[i] = uint64(r.module.scan(sizes[i]).count())
-			}
 		}
 	}
 }

@@ -67,7 +67,7 @@ func TestEveryClangReadsAlike(t *testing.T) {
 	for version, text := range compiled(t) {
 		m := must(ir.Parse(text))
 		f := must(m.Function("k"))
-		got := []string{fmt.Sprint(m.Kernels(), f.RequiredGroupSize, f.Parameters[1].Type.Space)}
+		got := []string{fmt.Sprint(m.Kernels(), f.Parameters[1].Type.Space)}
 		if body := must(m.Function("__clang_ocl_kern_imp_k")); body != nil {
 			f = body
 		}
@@ -90,7 +90,7 @@ func TestEveryClangReadsAlike(t *testing.T) {
 		table := must(m.Global("table"))
 		got = append(got, fmt.Sprint(table.Space, " ", table.Variable.Name, " ", math.Float32frombits(uint32(table.Initial.Elements[1].Bits))), must(m.Global(".str")).Initial.Text)
 		want := []string{
-			"[k] [8 2 1] local", "alloca 64 16", "1 nodes:4 global *Node", "2 scratch:4 local *int", "3 side:4 {left@-1, right@4}/4",
+			"[k] local", "alloca 64 16", "1 nodes:4 global *Node", "2 scratch:4 local *int", "3 side:4 {left@-1, right@4}/4",
 			"0 n:5 {tag@0 char, v@16 3xfloat/16, next@32 global *Node, grid@40 2x3xshort/6/12}/64", "switch 1 0xfffffffe to 3 blocks",
 			"ogt in k other.cl:40", "phi after br", "constant table -0.1", "a\"\n\x00",
 		}

@@ -2,6 +2,7 @@ package ir
 
 import (
 	"math"
+	"math/big"
 	"strconv"
 	"strings"
 )
@@ -15,7 +16,7 @@ const (
 	Zero Form = iota
 	// Undefined is undef or poison.
 	Undefined
-	// Number is an integer or a floating-point constant, in Bits.
+	// Number is an integer or a floating-point constant, in Bits. An integer's bits from the 64th on are in HighBits.
 	Number
 	// Register is a parameter or the result of an instruction, by Index.
 	Register
@@ -33,13 +34,13 @@ const (
 
 // Value is an operand.
 type Value struct {
-	Form       Form
-	Type       *Type
-	Bits       uint64
-	Index      int
-	Text       string
-	Elements   []*Value
-	Expression *Instruction
+	Form           Form
+	Type           *Type
+	Bits, HighBits uint64
+	Index          int
+	Text           string
+	Elements       []*Value
+	Expression     *Instruction
 }
 
 var constantWords = map[string]Form{
@@ -71,6 +72,9 @@ func (s *scanner) value(t *Type) *Value {
 		v.Form, v.Index = Register, s.function.registers.number(token[1:])
 	case token[0] == '@':
 		v.Form, v.Text = Symbol, unquote(token[1:])
+	case isNumber(token) && t.Kind == Integer && t.Bits > 64:
+		v.Form = Number
+		v.Bits, v.HighBits = s.wideNumber(token)
 	case isNumber(token):
 		v.Form, v.Bits = Number, s.number(token, t)
 	case operandReaders[token] != nil:
@@ -134,6 +138,17 @@ func (s *scanner) expression(opcode string, t *Type) *Instruction {
 		}
 	})
 	return in
+}
+
+// wideNumber returns the low 128 bits of an integer.
+func (s *scanner) wideNumber(token string) (low, high uint64) {
+	const mostDigits = 40
+	number, valid := new(big.Int).SetString(token[:min(len(token), mostDigits)], 10)
+	if !valid || len(token) > mostDigits {
+		s.fail("the invalid number %q", token)
+	}
+	word := new(big.Int).SetUint64(math.MaxUint64)
+	return new(big.Int).And(number, word).Uint64(), number.And(number.Rsh(number, 64), word).Uint64()
 }
 
 // number returns the bits of a constant. LLVM writes a float as the double of the same value.

@@ -41,6 +41,8 @@ const (
 	Select = "?:"
 	// DivideByShift is a signed division by the power of two whose exponent is given.
 	DivideByShift = "/<<"
+	// DivideWide gives the low half of the quotient of a high and a low ULong by a third.
+	DivideWide = "wide /"
 	// Advance adds bytes to a pointer, which never thereby comes to point into another region.
 	Advance = "advance"
 	// Flush gives the bits of a float, or of a zero if that is denormal.
@@ -65,6 +67,7 @@ var functions = sync.OnceValue(func() table {
 	defineIntegers[uint32, int32](t)
 	defineIntegers[uint64, int64](t)
 	t.cheap(Advance, ULong, ULong, advance())
+	t.define(DivideWide, ULong, ULong, ternary(wideQuotient))
 	t.cheap(Flush, UInt, UInt, flush())
 	defineFloats[float32](t)
 	defineFloats[float64](t)

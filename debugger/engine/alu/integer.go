@@ -73,6 +73,13 @@ func safeRemainder[T integer](x, y T) T {
 	return x % y
 }
 
+func wideQuotient(high, low, divisor uint64) (quotient uint64) {
+	if divisor != 0 {
+		quotient, _ = bits.Div64(high%divisor, low, divisor)
+	}
+	return quotient
+}
+
 // The processor has no conditional move of bytes, so Go would branch on them.
 func lesser[T integer](x, y T) T {
 	if unsafe.Sizeof(x) == 1 {

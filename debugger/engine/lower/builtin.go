@@ -69,7 +69,7 @@ func (fr *frame) builtin(symbol string, in *ir.Instruction) values {
 	c.demangle(symbol)
 	if c.name != symbol || strings.HasPrefix(symbol, "llvm.") || strings.HasPrefix(symbol, "__") || symbol == "printf" {
 		for _, family := range families {
-			if result, known := family(c); known {
+			if result, known := c.nudgedCall(family); known {
 				return result
 			}
 		}

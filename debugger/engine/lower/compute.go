@@ -123,6 +123,8 @@ func (b *builder) compute(in *ir.Instruction, args []values) values {
 	}
 	if len(args) == 0 {
 		b.refuse("the LLVM instruction %s", in.Opcode)
+	} else if usesWide(in) {
+		return b.computeWide(in, args)
 	}
 	return each(args, func(x values) *ssa.Value { return b.scalar(in, b.scalarType(in.Operands[0].Type), x) })
 }
@@ -147,7 +149,10 @@ func (b *builder) scalar(in *ir.Instruction, t alu.Type, x values) *ssa.Value {
 	var result *ssa.Value
 	switch name := binaryOperations[in.Opcode]; {
 	case name != "":
-		result = b.apply(name, t, x...)
+		// A product is not rounded at all where the device fuses it with a sum.
+		if result = b.apply(name, t, x...); in.Opcode == "fdiv" || in.Opcode == "fmul" {
+			return b.nudged(result, t)
+		}
 	case t.IsSigned() && in.Operands[0].Type.Scalar().Bits == 1:
 		return b.convert(b.mask(x[0], to.Size()), to.Signed(), to, "")
 	default:

@@ -19,6 +19,9 @@ func (b *builder) zero(t *ir.Type) (scalars values) {
 func (b *builder) constant(v *ir.Value) (scalars values) {
 	switch v.Form {
 	case ir.Number:
+		if isWide(v.Type) {
+			return values{b.Constant(8, v.Bits), b.Constant(8, v.HighBits)}
+		}
 		return values{b.Constant(b.scalarType(v.Type).Size(), v.Bits)}
 	case ir.Symbol:
 		return values{b.Address(b.global(v.Text))}
@@ -113,7 +116,12 @@ func (b *builder) encode(v *ir.Value, memory []byte) {
 			b.encode(element, memory[v.Type.Member(int64(i)).Offset:])
 		}
 	case ir.Number:
-		alu.Encode(memory[:b.scalarType(v.Type).Size()], v.Bits)
+		if isWide(v.Type) {
+			alu.Encode(memory[:8], v.Bits)
+			alu.Encode(memory[8:16], v.HighBits)
+		} else {
+			alu.Encode(memory[:b.scalarType(v.Type).Size()], v.Bits)
+		}
 	default:
 		leaves := b.leaves(v.Type)
 		for i, scalar := range b.constant(v) {

@@ -202,6 +202,8 @@ func (fr *frame) branch(in *ir.Instruction) {
 		fr.End(ssa.Jump, nil, successors...)
 	case in.Opcode == "br":
 		fr.End(ssa.Branch, fr.operand(in.Operands[0])[0], successors...)
+	case isWide(in.Operands[0].Type):
+		fr.refuse("a switch on 128 bits")
 	default:
 		fr.Current.Cases = map[uint64]int{}
 		for i, target := range in.Blocks[1:] {

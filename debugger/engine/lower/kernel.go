@@ -70,9 +70,10 @@ type Traits struct {
 	Groups bool
 	// Barriers includes work-group and sub-group functions.
 	Barriers bool
-	Atomics  bool
 	// NativeMaths is set by the native_ and half_ functions, whose accuracy is the device's own affair.
 	NativeMaths bool
+	// Rounds is set if a device may round one of its operations otherwise than the engine.
+	Rounds bool
 }
 
 // Kernel is a lowered kernel.
@@ -80,8 +81,6 @@ type Kernel struct {
 	*ssa.Graph
 	Traits
 	Parameters []Parameter
-	// RequiredGroupSize is the attribute reqd_work_group_size, or zeros.
-	RequiredGroupSize [3]uint64
 	// Calls start with the kernel itself, and each comes after its caller.
 	Calls []*ssa.Call
 	// FirstFreeRegion is above the numbers of all regions that are not private.
@@ -100,6 +99,7 @@ type builder struct {
 	wholeProgram bool
 	// lastWrite is the ID of the latest value that may have changed memory.
 	lastWrite int
+	nudges    uint64
 }
 
 type refusal struct{ error }
@@ -127,10 +127,8 @@ func Lower(module *ir.Module, name string, options ssa.Options) (k *Kernel, err 
 		b.numbers[global] = i
 	}
 	b.FirstFreeRegion = len(module.Globals())
-	f := must(module.Function(name))
-	b.RequiredGroupSize = f.RequiredGroupSize
 	// From clang 21 the kernel is a stub that calls its body.
-	f = cmp.Or(must(module.Function("__clang_ocl_kern_imp_"+name)), f)
+	f := cmp.Or(must(module.Function("__clang_ocl_kern_imp_"+name)), must(module.Function(name)))
 	b.inline(f, b.arguments(f))
 	if b.FirstFreeRegion >= ssa.MaxRegions {
 		b.refuse("a program with more than %d variables", ssa.MaxRegions)
@@ -226,7 +224,9 @@ func (b *builder) leaves(t *ir.Type) (leaves []leaf) {
 		if visits++; visits > 2*maxComponents {
 			b.refuse("a value of more than %d components", maxComponents)
 		}
-		if t.Bits != 0 {
+		if isWide(t) {
+			leaves = append(leaves, leaf{offset, 8}, leaf{offset + 8, 8})
+		} else if t.Bits != 0 {
 			leaves = append(leaves, leaf{offset, b.scalarType(t).Size()})
 		}
 		for i := range t.Members() {

@@ -54,12 +54,17 @@ var generalFormulas = map[string]formula{
 	"max":   func(a arithmetic, x values) *ssa.Value { return a.extreme("max", x[0], x[1]) },
 	"clamp": func(a arithmetic, x values) *ssa.Value { return a.clamp(x[0], x[1], x[2]) },
 	"bitselect": func(a arithmetic, x values) *ssa.Value {
+		// Only the longer form shows that the bits which are not chosen may be undefined.
+		if a.Traced {
+			return a.Integer(alu.Or, a.Integer(alu.And, x[0], a.With(alu.Xor, x[2], a.t.Ones())), a.Integer(alu.And, x[1], x[2]))
+		}
 		return a.Integer(alu.Xor, x[0], a.Integer(alu.And, a.Integer(alu.Xor, x[0], x[1]), x[2]))
 	},
 }
 
 var floatFormulas = map[string]formula{
 	"fabs":     func(a arithmetic, x values) *ssa.Value { return a.magnitude(x[0]) },
+	"mad":      func(a arithmetic, x values) *ssa.Value { return a.do("mad", a.nudged(x[0], a.t), x[1], x[2]) },
 	"copysign": func(a arithmetic, x values) *ssa.Value { return a.withSignOf(x[0], x[1]) },
 	"divide":   func(a arithmetic, x values) *ssa.Value { return a.do(alu.Divide, x[0], x[1]) },
 	"recip":    func(a arithmetic, x values) *ssa.Value { return a.do(alu.Divide, a.number(1), x[0]) },

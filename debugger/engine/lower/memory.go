@@ -110,7 +110,6 @@ func (b *builder) write(op ssa.Op, size uint8, access ssa.Access, pointer *ssa.V
 
 // atomic returns the old value. The data are the operand, and what a compare-and-exchange expects.
 func (b *builder) atomic(p place, combiner ssa.Combiner, t alu.Type, data ...*ssa.Value) *ssa.Value {
-	b.Atomics = true
 	access := packed(1, t.Size()).part(p, 0)
 	access.Combiner, access.Type = combiner, t
 	zero := b.Constant(t.Size(), 0)

@@ -219,6 +219,8 @@ type Options struct {
 	Unfused bool
 	// Flushed makes zeros of the denormal floats that go into arithmetic or come out of it.
 	Flushed bool
+	// Nudge, unless it is 0, seeds small errors in the operations that a device may round otherwise.
+	Nudge int
 	// Traced keeps what observers need: lines, branches, undefined values and divisions where the source has them.
 	Traced bool
 	// Mirrored keeps every store to a variable of the source, so that its region always holds its value.

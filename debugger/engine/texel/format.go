@@ -4,6 +4,7 @@ package texel
 import (
 	"fmt"
 	"math"
+	"slices"
 	"unsafe"
 
 	"clscope/debugger/engine/alu"
@@ -237,6 +238,11 @@ func (m *Image) Read(offset int, colour *Colour) {
 			colour[component] = value
 		}
 	}
+}
+
+// Stores reports whether a pixel keeps a component of the colour that is written.
+func (m *Image) Stores(component int) bool {
+	return slices.ContainsFunc(m.channels, func(c channel) bool { return c.first == component })
 }
 
 // Pixel returns the bytes of the pixel at an offset.
