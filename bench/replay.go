@@ -97,9 +97,7 @@ func (b *bench) raceOclgrind(r rivalry) {
 		theirs := b.oclgrindSeconds(r.oclgrind, w.command(program, w.small))
 		runs := b.compare([]tracer{b.tracers[alone], checker}, replayRounds, w.command(program, w.large))[0]
 		last := runs[ours][replayRounds-1]
-		// rays differs at the edges of its balls, where the rounding of dot and normalize decides between hit and miss.
-		judged := regexp.MustCompile(w.kernel + ` +(match|close|differs) `).FindStringSubmatch(last.Stderr)
-		if judged == nil || judged[1] == "differs" && w.kernel != "rays" {
+		if !regexp.MustCompile(w.kernel + ` +(match|close) `).MatchString(last.Stderr) {
 			log.Panicf("the replay of %s does not agree with the device:\n%s", w.kernel, last.Stderr)
 		}
 		added := medianSeconds(runs[ours]) - medianSeconds(runs[alone])

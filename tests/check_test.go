@@ -73,6 +73,32 @@ func TestVerdicts(t *testing.T) {
 	}
 }
 
+func TestRoundingThatAKernelMagnifiesIsNoDifference(t *testing.T) {
+	const chaos = "float x = (in[i] + 1) / 70.f * (1 + ON_DEVICE * 0x1p-23f);\nfor (int n = 0; n < 90; n++) x = 3.9f * x * (1 - x);\n"
+	for result, want := range map[string]string{
+		"out[i] = x * 100;": "close", "out[i] = x > 0.5f;": "close",
+		"out[i] = i == 7 ? ON_DEVICE : x * 100;": "differs", "out[i] = x * 100 + 10000 * ON_DEVICE;": "differs",
+	} {
+		checked := check(t, pocl, smallKernel(t, onDevice+chaos+result)...).expect(t, 0, "map["+want+":1]")
+		equal(t, "whether rounding is blamed", strings.Contains(checked.Replays[0].Reason, "magnifies rounding"), want == "close")
+	}
+}
+
+func TestUndefinedAddressOutOfBoundsIsOneFinding(t *testing.T) {
+	for body, want := range map[string]string{
+		"int at; if (in[i] < 60) at = 1; out[i] = in[at - 1];":                          "[uninitialized]",
+		"int rows[2][2] = {{0}}, at; if (in[i] < 60) at = 1; out[i] = rows[1][at - 1];": "[uninitialized]",
+		"int at = in[i + 1];\nout[i] = in[at - 1];":                                     "[out-of-bounds]",
+		"int at; if (in[i] < 60) at = 0; out[i] = in[at - 1];":                          "[out-of-bounds uninitialized]",
+	} {
+		var kinds []string
+		for _, f := range check(t, pocl, append([]string{"--use-replay"}, smallKernel(t, body)...)...).Findings {
+			kinds = append(kinds, f.Kind)
+		}
+		equal(t, body, fmt.Sprint(kinds), want)
+	}
+}
+
 func TestUseReplayKeepsTheKernelFromTheDevice(t *testing.T) {
 	words := smallKernel(t, onDevice+`out[i] = ON_DEVICE ? 1 : 2; if (i == 5) printf("item %d, %d\n", i, ON_DEVICE);`)
 	equal(t, "on the device", check(t, pocl, words...).Stdout, "ready\nitem 5, 1\n1 1 1 1\n")

@@ -45,7 +45,7 @@ type watchers struct {
 }
 
 func (r *replay) start(d *capture.Dispatch, memory [][]byte, c choices, wanted Options) (w watchers, e *engine.Execution, err error) {
-	options := engine.Options{Unfused: c.unfused, Flushed: c.flushed}
+	options := engine.Options{Unfused: c.unfused, Flushed: c.flushed, Nudge: c.nudge}
 	if wanted.wants(Bounds) && hasMappings(d) {
 		w.mapped = &mappedWatch{Checker: r.Checker, dispatch: d}
 		options.Observers = append(options.Observers, w.mapped.observer())
@@ -79,53 +79,78 @@ func (r *replay) mayVary(findings []session.Finding) bool {
 
 var errVariables = errors.New("its program-scope variables are unknown, as an earlier dispatch of the program was not replayed")
 
-// attempt returns the findings even of a run that is cut short.
-func (r *replay) attempt(ctx context.Context, c choices, wanted Options) (a attempt, err error) {
+// withMemory lends the dispatch as the choices make it, and memory as the kernel found it.
+func (r *replay) withMemory(c choices, use func(*capture.Dispatch, [][]byte) error) error {
 	d := r.file.Dispatch
-	d.Range.Local, a.choices = c.local, c
+	d.Range.Local = c.local
 	memory, err := r.file.NewMemory(r.kernel.written(&d))
 	if err != nil {
-		return a, err
+		return err
 	}
 	defer memory.Free()
-	w, e, err := r.start(&d, memory.Bytes, c, wanted)
+	return use(&d, memory.Bytes)
+}
+
+// attempt returns the findings even of a run that is cut short.
+func (r *replay) attempt(ctx context.Context, c choices, wanted Options) (a attempt, err error) {
+	again := false
+	err = r.withMemory(c, func(d *capture.Dispatch, memory [][]byte) (err error) {
+		var printed []byte
+		if a, printed, err = r.observe(ctx, d, memory, c, wanted); err != nil {
+			return err
+		} else if again = wanted.observes() && !r.habits.ordered[d.Kernel] && r.mayVary(a.findings); again {
+			return nil
+		} else if r.supply != nil {
+			return r.supply(memory, printed)
+		}
+		a.comparison = compare(d.Allocations, memory, r.kernel.layouts(d), r.leastTolerance())
+		return nil
+	})
+	if again {
+		r.habits.ordered[r.file.Kernel] = true
+		return r.attempt(ctx, c, wanted)
+	}
+	return a, err
+}
+
+// observe runs a dispatch with the checks, and compares nothing.
+func (r *replay) observe(ctx context.Context, d *capture.Dispatch, memory [][]byte, c choices, wanted Options) (a attempt, printed []byte, err error) {
+	a.choices = c
+	w, e, err := r.start(d, memory, c, wanted)
 	if err != nil && wanted.observes() {
 		cause := err
-		if w, e, err = r.start(&d, memory.Bytes, c, boundsAlone); err == nil {
+		if w, e, err = r.start(d, memory, c, boundsAlone); err == nil {
 			r.host.Notify(session.Notice{Cause: fmt.Sprintf("Only the bounds of kernel %s are checked: %v.", d.Kernel, cause)})
 		}
 	}
 	if err != nil {
-		return a, err
+		return a, nil, err
 	} else if r.variablesUnknown && len(e.Result().Variables) > 0 {
-		return a, errVariables
+		return a, nil, errVariables
 	}
-	err = r.finish(ctx, e)
+	for err = r.finish(ctx, e); err == nil && w.hazards.Unfinished(); {
+		err = r.withMemory(c, func(_ *capture.Dispatch, fresh [][]byte) error {
+			repeated, err := w.hazards.Repeat(fresh)
+			if err != nil {
+				return err
+			}
+			return r.finish(ctx, repeated)
+		})
+	}
 	result := e.Result()
 	a.variables = result.Variables
 	if wanted.wants(Bounds) {
-		a.findings = r.faultFindings(&d, result.Faults)
+		a.findings = r.faultFindings(d, w.hazards.OwnFaults(result.Faults))
 	}
-	if a.findings = append(a.findings, r.hazardFindings(&d, w.hazards)...); w.mapped != nil {
+	if a.findings = append(a.findings, r.hazardFindings(d, w.hazards)...); w.mapped != nil {
 		a.findings = append(a.findings, w.mapped.findings...)
 	}
-	if err != nil {
-		return a, err
-	} else if wanted.observes() && !r.habits.ordered[d.Kernel] && r.mayVary(a.findings) {
-		r.habits.ordered[d.Kernel] = true
-		memory.Free()
-		return r.attempt(ctx, c, wanted)
-	}
-	if w.fills != nil {
+	if w.fills != nil && err == nil {
 		a.unwritten = w.fills.left()
 	}
-	if w.counter != nil {
+	if w.counter != nil && err == nil {
 		a.cost = &cost{places: r.modelOf(e.Graph()).places}
 		a.cost.lines, a.cost.total = w.counter.Counts()
 	}
-	if r.supply != nil {
-		return a, r.supply(memory.Bytes, result.Output)
-	}
-	a.comparison = compare(d.Allocations, memory.Bytes, r.kernel.layouts(&d), r.leastTolerance())
-	return a, nil
+	return a, result.Output, err
 }

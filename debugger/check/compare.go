@@ -13,19 +13,6 @@ import (
 	"clscope/opencl/ir"
 )
 
-// tolerance bounds the difference of two numbers that are close: by a share of the larger, or by a share of the
-// mean size of the numbers that the device changed in that argument. The second allows for sums that cancel.
-type tolerance struct{ relative, ofMean, smallestNormal float64 }
-
-var (
-	// By the size of the type. docs/check.md has the same table.
-	tolerances = map[int64]tolerance{2: {0x1p-8, 0x1p-10, 0x1p-14}, 4: {0x1p-14, 0x1p-17, 0x1p-126}, 8: {0x1p-40, 0x1p-43, 0x1p-1022}}
-	// The specification lets half_ functions be off by 2^-10, and does not bound native ones.
-	roughTolerance = tolerance{relative: 0x1p-8, ofMean: 0x1p-10}
-	// Nor does it bound a linear filter, which devices work out with eight bits.
-	filterTolerance = tolerance{relative: 0x1p-8, ofMean: 0x1p-6}
-)
-
 // difference sums up the numbers that differ in one view.
 type difference struct {
 	count int64
@@ -42,6 +29,7 @@ type comparison struct {
 	// wrote none of those numbers.
 	farViews      int
 	onlyUntouched bool
+	suspects      suspects
 }
 
 // comparer compares one view of the replay's memory with the device's.
@@ -51,6 +39,8 @@ type comparer struct {
 	replayed []byte
 	least    tolerance // for any type
 	mean     float64   // NaN until it is needed
+	index    int       // of the allocation
+	suspects *suspects
 }
 
 const block = 4096
@@ -138,8 +128,11 @@ func (c *comparer) compare(from, to int64, near, far *difference) {
 			c.scalarAt(s.at, &name)
 			d.first = fmt.Sprintf("%s is %s on the device and %s in the replay", name, s.text(c.After), s.text(c.replayed))
 		}
-		if d == far && s.bits(c.Before) == s.bits(c.replayed) {
-			d.untouched++
+		if d == far {
+			c.suspects.offer(suspect{s, c.index, s.number(c.After), s.number(c.replayed)})
+			if s.bits(c.Before) == s.bits(c.replayed) {
+				d.untouched++
+			}
 		}
 		if at = s.at + s.Size; plain && near.count > 0 && to == c.end {
 			at = c.skipNearFloats(at, near)
@@ -181,7 +174,7 @@ func compare(allocations []capture.Allocation, memory [][]byte, layouts [][]layo
 			continue
 		}
 		for j, l := range layouts[i] {
-			c := comparer{l, allocation, memory[i], least, math.NaN()}
+			c := comparer{l, allocation, memory[i], least, math.NaN(), i, &result.suspects}
 			var near, far difference
 			for _, part := range uncovered(l, layouts[i][:j]) {
 				c.compare(part[0], part[1], &near, &far)

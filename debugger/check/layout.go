@@ -162,6 +162,17 @@ func (s scalar) float(memory []byte) float64 {
 	}
 }
 
+func (s scalar) number(memory []byte) float64 {
+	switch s.Kind {
+	case ir.SourceFloat:
+		return s.float(memory)
+	case ir.SourceSigned:
+		return float64(s.integer(memory))
+	default:
+		return float64(s.bits(memory))
+	}
+}
+
 func (s scalar) text(memory []byte) string {
 	switch s.Kind {
 	case ir.SourceFloat:

@@ -1,23 +1,17 @@
 package check
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"sync/atomic"
 	"time"
 
-	"github.com/dustin/go-humanize/english"
-
 	"clscope/debugger/check/hazard"
 	"clscope/debugger/engine"
-	"clscope/opencl/api"
 	"clscope/opencl/capture"
-	"clscope/opencl/clang"
 	"clscope/opencl/mirror"
 	"clscope/session"
 )
@@ -34,6 +28,7 @@ type choices struct {
 type arithmetic struct {
 	// unfused rounds a*b+c twice, and flushed takes denormal floats for zeros.
 	unfused, flushed bool
+	nudge            int
 }
 
 // habits are the choices with which replays last agreed with a device, which are tried first.
@@ -108,48 +103,16 @@ func (r *replay) finish(ctx context.Context, e *engine.Execution) error {
 	return fmt.Errorf("no work-group finished within %v; the kernel may never end, or else raise --time-limit", patience)
 }
 
-// anyUnit reports whether the build options of one say something.
-func (r *replay) anyUnit(says func(clang.Options) bool) bool {
-	return slices.ContainsFunc(r.file.Program.Units, func(unit capture.Unit) bool {
-		options, _ := clang.ReadOptions(unit, r.file.Device) // it has compiled
-		return says(options)
-	})
-}
-
-func (r *replay) mayFlush() bool {
-	return r.file.Device.FlushesDenormals || r.anyUnit(func(o clang.Options) bool { return o.FlushDenormals })
-}
-
-func (r *replay) leastTolerance() tolerance {
-	switch {
-	case mayFilter(&r.file.Dispatch):
-		return filterTolerance
-	case r.kernel.NativeMaths || r.anyUnit(func(o clang.Options) bool { return o.RelaxedMath }):
-		return roughTolerance
-	}
-	return tolerance{}
-}
-
-// mayFilter reports whether a dispatch has an image, and a linear sampler among its arguments or in its source.
-func mayFilter(d *capture.Dispatch) bool {
-	isImage := func(a capture.Argument) bool { return a.Memory != nil && a.Memory.Image != nil }
-	isLinear := func(a capture.Argument) bool {
-		return a.Sampler != nil && int64(a.Sampler.Filter) == api.Value("CL_FILTER_LINEAR")
-	}
-	namesLinear := func(text []byte) bool { return bytes.Contains(text, []byte("CLK_FILTER_LINEAR")) }
-	return slices.ContainsFunc(d.Arguments, isImage) && (slices.ContainsFunc(d.Arguments, isLinear) || slices.ContainsFunc(d.Program.Units, func(u capture.Unit) bool {
-		return namesLinear(u.Source) || slices.ContainsFunc(slices.Collect(maps.Values(u.Files)), namesLinear)
-	}))
-}
-
 func (r *replay) guessesGroups() bool { return r.file.Range.LocalGuessed && r.kernel.Groups }
 
 // alternatives lists the other choices that the driver may have made.
 func (r *replay) alternatives(first choices) (all []choices) {
 	if !r.kernel.OrderMatters {
-		all = append(all, choices{first.local, arithmetic{!first.unfused, first.flushed}})
-		if r.mayFlush() {
-			all = append(all, choices{first.local, arithmetic{first.unfused, !first.flushed}}, choices{first.local, arithmetic{!first.unfused, !first.flushed}})
+		all = append(all, choices{first.local, arithmetic{unfused: !first.unfused, flushed: first.flushed}})
+		for _, unfused := range []bool{first.unfused, !first.unfused} {
+			if r.mayFlush() {
+				all = append(all, choices{first.local, arithmetic{unfused: unfused, flushed: !first.flushed}})
+			}
 		}
 	}
 	if r.guessesGroups() {
@@ -225,60 +188,4 @@ func (r *replay) judge(ctx context.Context) (o outcome) {
 		r.unwritten = a.unwritten
 	}
 	return o
-}
-
-func (r *replay) verdictOn(ctx context.Context, a attempt) outcome {
-	reason := a.far.first
-	if a.farViews > 1 {
-		reason += fmt.Sprintf("; %s too", english.Plural(a.farViews-1, "other argument differs", "other arguments differ"))
-	}
-	switch {
-	case r.supply != nil:
-		return outcome{verdict: session.Unverified, reason: "the program got the replay's results, and the device did not run the kernel"}
-	case !r.file.DeviceFinished:
-		return outcome{verdict: session.Unverified, reason: "the device gave no result: the kernel failed, or the program ended first", telling: true}
-	case a.agrees() && a.near.count == 0:
-		return outcome{verdict: session.Match}
-	case a.agrees():
-		return outcome{verdict: session.Close, reason: a.near.first}
-	case len(a.findings) > 0:
-		return blame(reason, a.findings)
-	case r.kernel.OrderMatters:
-		return outcome{verdict: session.OrderDependent, reason: reason + "; the kernel's atomic operations can happen in any order"}
-	case r.file.Overlapped && a.onlyUntouched:
-		return outcome{verdict: session.OrderDependent, reason: reason + "; another dispatch may have written there at the same time"}
-	}
-	if findings := r.otherFindings(ctx, a); len(findings) > 0 {
-		o := blame(reason, findings)
-		o.lead = session.Notice{
-			Cause:  fmt.Sprintf("The replay of %s differs from the device, and the checks that were not chosen find a fault that can explain it.", r.file.Kernel),
-			Remedy: "To see it, run clscope check without --checks, on the program or on the capture.",
-		}
-		return o
-	} else if r.guessesGroups() {
-		return outcome{verdict: session.Unverified, reason: reason + "; the driver chose the size of a work-group, and none that was tried agrees", telling: true}
-	}
-	return outcome{verdict: session.Differs, reason: reason, telling: true, lead: session.Notice{
-		Cause:  fmt.Sprintf("The replay of %s differs from the device, and the checks find no fault in it. The kernel may magnify rounding errors, or the driver may be wrong.", r.file.Kernel),
-		Remedy: "Run the check with --use-replay, to see whether the program is right with the replay's results.",
-	}}
-}
-
-// otherFindings runs the checks that were not chosen, since they may tell why a replay differs.
-func (r *replay) otherFindings(ctx context.Context, first attempt) []session.Finding {
-	every := Options{Checks: []string{Bounds, Races, Uninitialized, Barriers}}
-	if r.options.hazards() == every.hazards() && r.options.wants(Bounds) {
-		return nil
-	}
-	a, _ := r.attempt(ctx, first.choices, every) // what it has found by then still counts
-	return a.findings
-}
-
-// blame gives the verdict on a kernel that differs, and has findings.
-func blame(reason string, findings []session.Finding) outcome {
-	if i := slices.IndexFunc(findings, func(f session.Finding) bool { return f.Kind == hazard.Race }); i >= 0 {
-		return outcome{verdict: session.OrderDependent, reason: fmt.Sprintf("%s; the race at %s can explain that", reason, findings[i].Position), telling: true}
-	}
-	f := findings[0]
-	return outcome{verdict: session.Differs, reason: fmt.Sprintf("%s; the kernel's faults can explain that, such as %s at %s", reason, f.Kind, f.Position), telling: true}
 }

@@ -24,6 +24,7 @@ func (v *wave) access(op *operation) {
 	if v.tainted > 0 {
 		address, data := op.addressAndData(args)
 		if v.useInAccess(op, address, data); v.any(address...) {
+			v.noteStrays(address)
 			reaches = v.withoutStrays(reaches, address)
 		}
 		taintedData = v.any(data...)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"clscope/debugger/engine"
+	"clscope/debugger/engine/alu"
 	"clscope/debugger/engine/ssa"
 	"clscope/opencl/ir"
 )
@@ -106,4 +107,35 @@ func (w *Watch) withoutConsequences(findings []finding) (kept []finding) {
 		}
 	}
 	return kept
+}
+
+// strayKey is an access or a subscript in the source.
+type strayKey struct {
+	at                *ir.Location
+	subscript, writes bool
+}
+
+// noteStrays counts the lanes that go out of bounds with an undefined address.
+func (v *wave) noteStrays(address []alu.Slot) {
+	key := strayKey{at: v.Site().Location, writes: v.Value().Writes()}
+	if bound, isSubscript := v.Value().Detail.(*ssa.Bound); isSubscript {
+		key.subscript, key.writes = true, bound.Writes
+	}
+	for _, lane := range v.Lanes() {
+		if !v.repeats && v.merged(address, lane).bits != 0 && v.Faults(lane) {
+			v.strays[key]++
+		}
+	}
+}
+
+// OwnFaults leaves out those of the engine's faults that only follow from another, which made their address undefined.
+func (w *Watch) OwnFaults(faults []engine.Fault) []engine.Fault {
+	return slices.DeleteFunc(faults, func(f engine.Fault) bool {
+		var strays uint64
+		for _, v := range w.waves {
+			strays += v.strays[strayKey{f.Site.Location, f.Kind == engine.OutsideArray, f.Write}]
+		}
+		// A division that is not checked has no finding to stand for them.
+		return strays >= f.Count && w.checks.Division
+	})
 }

@@ -106,7 +106,9 @@ func (w *Watch) Findings(name func(file ir.File, line int) string) (findings []F
 	var all []finding
 	for _, v := range w.waves {
 		for _, f := range v.findings {
-			all = append(all, *f)
+			if !v.repeats || f.kind == Race && isShared(f.region.Space) {
+				all = append(all, *f)
+			}
 		}
 	}
 	slices.SortFunc(all, func(a, b finding) int { return cmp.Or(cmp.Compare(a.group, b.group), cmp.Compare(a.serial, b.serial)) })

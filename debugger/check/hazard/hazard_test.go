@@ -56,6 +56,9 @@ func dispatch(kernel string, items, group uint64) (*capture.Dispatch, [][]byte) 
 			Type: uint32(api.Value("CL_MEM_OBJECT_IMAGE2D")), Order: uint32(api.Value("CL_RGBA")), ChannelType: uint32(api.Value("CL_FLOAT")),
 			Width: 16, Height: 4, Depth: 1, Layers: 1, PixelSize: 16, RowPitch: 256, SlicePitch: 1024,
 		}
+		if strings.HasSuffix(kernel, "red_alone") {
+			image.Order, image.PixelSize = uint32(api.Value("CL_R")), 4
+		}
 		d.Arguments[0].Memory.Image, d.Arguments[2].Memory.Image, d.Allocations[0].Unwritten = image, image, []capture.Span{{End: 256}}
 	}
 	d.Arguments = append(d.Arguments, capture.Argument{Value: binary.LittleEndian.AppendUint32(nil, uint32(items))})
@@ -70,6 +73,13 @@ func findingsWith(t testing.TB, program *engine.Program, d *capture.Dispatch, me
 	watch, execution, err := hazard.Start(must(program.Kernel(d.Kernel)), d, memory, options, checks)
 	if err != nil || !must(execution.Continue(t.Context())) {
 		t.Fatalf("%s did not run: %v", d.Kernel, err)
+	}
+	for watch.Unfinished() {
+		fresh := make([][]byte, len(memory))
+		for i := range memory {
+			fresh[i] = make([]byte, len(memory[i]))
+		}
+		must(must(watch.Repeat(fresh)).Continue(t.Context()))
 	}
 	return watch.Findings(func(_ ir.File, line int) string { return fmt.Sprint("@", line) })
 }

@@ -20,6 +20,21 @@ type page struct {
 	latest, rival [classes][]record
 	// against lists, for each class, those of them that it conflicts with.
 	against [classes][][]record
+	// An idle page keeps only which classes it has met: it is put off, or an earlier run has dealt with it.
+	idle, putOff bool
+	met          [classes]bool
+	// charged is the size that the allowance knows of.
+	charged int
+	resized bool
+}
+
+func (p *page) size() int {
+	const cellSize, recordSize = 4, 8
+	size := cellSize * len(p.sole)
+	for c := range classes {
+		size += recordSize * (len(p.latest[c]) + len(p.rival[c]))
+	}
+	return size
 }
 
 func (p *page) granules() int { return 1 << pageBits >> p.granuleBits }
@@ -54,6 +69,7 @@ func (p *page) plane(planes *[classes][]record, c class) []record {
 }
 
 func (p *page) relate() {
+	p.resized = true
 	for c := range classes {
 		p.against[c] = nil
 		// Writes come first, so that a race with an update is told as one with its write.
@@ -96,9 +112,11 @@ type history struct{ pages []*page }
 func (h *history) page(address uint64, granuleBits uint8, sole bool) *page {
 	slot := at(&h.pages, int(address>>pageBits))
 	if p := *slot; p == nil {
-		if *slot = (&page{granuleBits: granuleBits}); sole {
+		if *slot = (&page{granuleBits: granuleBits, resized: true}); sole {
 			(*slot).sole = make([]uint32, (*slot).granules())
 		}
+	} else if p.idle {
+		p.granuleBits = granuleBits
 	} else if p.granuleBits > granuleBits {
 		p.refine(granuleBits)
 	}

@@ -120,8 +120,7 @@ func (op *operation) addressAndData(args []alu.Slot) (address, data []alu.Slot) 
 	case ssa.ImageRead:
 		return args, nil
 	case ssa.ImageWrite:
-		// The image may have no other channel than the first.
-		return args[5:], args[1:2]
+		return args[5:], args[1:5]
 	default:
 		return args[:2], args[2:]
 	}

@@ -1,19 +1,10 @@
 package hazard
 
 import (
-	"math"
-	"slices"
-
-	"clscope/debugger/engine"
 	"clscope/debugger/engine/alu"
 	"clscope/debugger/engine/ssa"
 	"clscope/opencl/ir"
 )
-
-// Two work-items' accesses are ordered by a barrier between them that has the flag of their memory. Else they are if the
-// first is published and the second's work-item has acquired. An access is published by a fence and then an atomic
-// write, of its own work-item or after a barrier of another in its group. To acquire is to use the result of an atomic,
-// or to pass a barrier with one that has. Which atomic variable is used is not compared, so this errs towards silence.
 
 // The memories that fences order.
 const (
@@ -31,10 +22,10 @@ type clocks struct {
 	stamps [memories][]record
 	// synced and nearSynced hold the times of the last barrier of a lane's group and of its sub-group.
 	synced, nearSynced [memories][]uint64
-	// Within its group, what a lane did before the times in released is published.
-	released [memories][]uint64
-	// acquired is by the memory of the atomic, since one in local memory tells nothing of other groups.
-	acquired [memories][]bool
+	// released and acquired are by lane.
+	released      []release
+	acquired      []variables
+	localMessages messages
 }
 
 func (v *wave) startClocks() {
@@ -50,9 +41,9 @@ func (v *wave) startClocks() {
 		if v.synced[m] = cleared(v.synced[m], lanes); v.uneven {
 			v.nearSynced[m] = cleared(v.nearSynced[m], lanes)
 		}
-		if v.signals {
-			v.released[m], v.acquired[m] = cleared(v.released[m], lanes), cleared(v.acquired[m], lanes)
-		}
+	}
+	if v.signals {
+		v.released, v.acquired, v.localMessages = cleared(v.released, lanes), cleared(v.acquired, lanes), messages{}
 	}
 }
 
@@ -88,11 +79,8 @@ func (v *wave) synchronise() {
 	default:
 		synced := [...]*[memories][]uint64{ssa.WorkGroup: &v.synced, ssa.SubGroup: &v.nearSynced}[meeting.Scope]
 		v.parts(meeting.Scope, func(lanes []alu.Lane, first, end int) {
-			v.tick(frame.Get(flags, lanes[0]), first, end, synced)
-			for _, acquired := range v.acquired {
-				if v.signals && slices.Contains(acquired[first:end], true) {
-					fill(acquired[first:end], true)
-				}
+			if v.tick(frame.Get(flags, lanes[0]), first, end, synced); v.signals {
+				shareAcquired(v.acquired[first:end])
 			}
 		})
 	}
@@ -133,61 +121,16 @@ func (v *wave) tickEvenly(flags uint64) {
 	}
 }
 
-// publications holds the times before which accesses to global memory are published to other groups, by the top of
-// their records. One page serves many work-items.
-type publications map[uint64]*[1 << publicationBits]uint32
-
-const publicationBits = 10
-
-func (p publications) get(item uint64) uint64 {
-	if page := p[item>>publicationBits]; page != nil {
-		return uint64(page[item%(1<<publicationBits)])
-	}
-	return 0
-}
-
-func (p publications) set(item, time uint64) {
-	page := p[item>>publicationBits]
-	if page == nil {
-		page = new([1 << publicationBits]uint32)
-		p[item>>publicationBits] = page
-	}
-	page[item%(1<<publicationBits)] = uint32(min(time, math.MaxUint32))
-}
-
-// signal follows an operation through which work-items may tell each other something.
-func (v *wave) signal(op *operation, r *engine.Reach) {
-	through, group := memoryOf(r.Region.Space), -1
-	for _, lane := range r.Lanes {
-		if op.acquires {
-			v.acquired[through][lane] = true
-		}
-		if !op.releases {
-			continue
-		}
-		own, synced := v.timesOf(lane), v.synced[globalMemory][lane]
-		v.released[localMemory][lane], v.released[globalMemory][lane] = own[localMemory], own[globalMemory]
-		if through == globalMemory && own[globalMemory] > synced {
-			v.published.set(v.stamps[globalMemory][lane]>>v.itemShift, own[globalMemory])
-		}
-		if through == globalMemory && synced > 0 && group != int(v.groupOf[lane]) {
-			group = int(v.groupOf[lane])
-			v.published.set(v.identity(v.Group(lane), v.wholeGroup)>>v.itemShift, synced)
-		}
-	}
-}
-
 // ordered looks for what else than a barrier of the group may put an earlier access before a lane's.
 func (v *wave) ordered(earlier record, lane alu.Lane, m int) bool {
-	time, group, local := earlier&v.timeMask, v.groupIn(earlier), v.localIn(earlier)
-	if group != v.Group(lane) {
-		return v.signals && v.acquired[globalMemory][lane] &&
-			time < max(v.published.get(earlier>>v.itemShift), v.published.get(v.identity(group, v.wholeGroup)>>v.itemShift))
+	if time, local := earlier&v.timeMask, v.localIn(earlier); v.groupIn(earlier) == v.Group(lane) {
+		if local > v.wholeGroup {
+			return time < at(&v.byGroup[v.groupOf[lane]].copies, int(local-v.wholeGroup)).awaited[m]
+		}
+		first, size := uint64(v.groupOf[lane])*uint64(v.volume), uint64(v.execution.SubGroupSize())
+		if v.uneven && local/size == (uint64(lane)-first)/size && time < v.nearSynced[m][lane] {
+			return true
+		}
 	}
-	if local > v.wholeGroup {
-		return time < at(&v.byGroup[v.groupOf[lane]].copies, int(local-v.wholeGroup)).awaited[m]
-	}
-	first, size := uint64(v.groupOf[lane])*uint64(v.volume), uint64(v.execution.SubGroupSize())
-	return v.uneven && local/size == (uint64(lane)-first)/size && time < v.nearSynced[m][lane] ||
-		v.signals && (v.acquired[localMemory][lane] || v.acquired[globalMemory][lane]) && time < v.released[m][first+local]
+	return v.signals && v.signalled(earlier, lane, m)
 }

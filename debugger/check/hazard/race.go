@@ -164,12 +164,22 @@ func (s *sweep) visit(p *page, part uint64, from, to int) int {
 	// Less start, an address in the page is small, and has no bit of outside.
 	start := (base+s.places[from])&^(1<<pageBits-1) - base
 	outside := ^uint64(1<<pageBits-1) | (1<<p.granuleBits - 1)
-	if p.sole != nil {
-		if from = s.claim(p, start, outside, from, to); p.sole != nil {
-			return from
+	if p.met[s.class&3] = true; p.idle {
+		for from < to && (s.places[from]-start)&outside == 0 {
+			from++
 		}
+		return from
 	}
-	return s.compare(p, start, outside, from, to)
+	if p.sole != nil {
+		from = s.claim(p, start, outside, from, to)
+	}
+	if p.sole == nil {
+		from = s.compare(p, start, outside, from, to)
+	}
+	if p.resized && s.memory == globalMemory {
+		s.allowance.charge(p)
+	}
+	return from
 }
 
 // claim serves a page that is not shared, and shares it if a lane makes that necessary.

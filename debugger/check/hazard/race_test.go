@@ -98,3 +98,38 @@ func TestUpdatingEveryByteTakesFourTimesItsSize(t *testing.T) {
 		t.Errorf("the checks took %.1f times the buffer's size, and found %+v", times, got)
 	}
 }
+
+// Here a whole history would take 24 times the buffer's size.
+func TestHistoriesStayWithinTheirAllowance(t *testing.T) {
+	const items = 1 << 18
+	program := load(t, usualClang(), []byte(`kernel void k(global int *a, global int *b, global uchar *out, int racing) {
+		int i = get_global_id(0), sum = 0;
+		for (int j = 0; j < 16; j++) out[16 * i + j] = 1;
+		barrier(CLK_GLOBAL_MEM_FENCE);
+		for (int j = 0; j < 32; j++) sum += out[32 * (i / 2) + j];
+		if (i == racing) out[16 * i] = sum;
+	}`))
+	for _, racing := range []uint32{items, 5, items / 2, items - 1} {
+		d, memory := dispatch("k", items, 256)
+		for i := range 2 {
+			d.Allocations[i].Size, d.Arguments[i].Memory.Size = 4, 4
+		}
+		binary.LittleEndian.PutUint32(d.Arguments[3].Value, racing)
+		if got := findings(t, program, d, memory, everything); len(got) != 1 == (racing < items) || len(got) > 1 {
+			t.Errorf("with a race in work-item %d: %+v", racing, got)
+		}
+		before := liveHeap()
+		watch, execution, _ := hazard.Start(must(program.Kernel("k")), d, memory, engine.Options{}, everything)
+		must(execution.Continue(t.Context()))
+		if held := liveHeap() - before; held > 5*len(memory[2])+20<<20 || !watch.Unfinished() {
+			t.Errorf("the checks hold %d bytes", held)
+		}
+	}
+}
+
+func liveHeap() int {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&stats)
+	return int(stats.HeapAlloc)
+}

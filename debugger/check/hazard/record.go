@@ -57,7 +57,7 @@ func (w *Watch) layOutRecords() error {
 	l.groupShift, l.itemShift, l.kindBits = uint(64-bits.Len64(groups)), uint(64-itemBits), 32-itemBits
 	l.classShift, l.numberShift = uint(timeBits+flagBits), uint(timeBits+flagBits+classBits)
 	l.timeMask, l.copied, l.updated = 1<<timeBits-1, 1<<timeBits, 2<<timeBits
-	w.published = publications{}
+	w.published, w.globalMessages, w.allowance = publications{}, messages{}, allowanceFor(w.dispatch, !w.repeating)
 	return nil
 }
 

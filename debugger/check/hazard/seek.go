@@ -47,9 +47,9 @@ func Seek(kernel *engine.Kernel, d *capture.Dispatch, memory [][]byte, options e
 		return nil, fmt.Errorf("the finding's instant is damaged: %w", err)
 	}
 	kind := sought.Kind
-	w := &Watch{dispatch: d, sought: &sought, checks: Checks{Races: kind == Race, Uninitialized: true, Barriers: true, Accesses: true, Division: true}}
 	options.Mode = engine.Stepped
-	err := w.start(kernel, memory, options)
+	w := &Watch{kernel: kernel, options: options, dispatch: d, sought: &sought, checks: Checks{Races: kind == Race, Uninitialized: true, Barriers: true, Accesses: true, Division: true}}
+	err := w.start(memory)
 	return w.execution, err
 }
 

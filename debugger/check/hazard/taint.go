@@ -1,6 +1,8 @@
 package hazard
 
 import (
+	"math/bits"
+
 	"clscope/debugger/engine/alu"
 	"clscope/debugger/engine/ssa"
 )
@@ -126,8 +128,47 @@ func (o operands) value(i int) uint64 { return o.wave.Frame().Get(o.slots[i], o.
 func (o operands) whole() taint       { return o.merged.with(^uint64(0)) }
 func (o operands) same() taint        { return o.merged }
 
-// upwards is for sums and products, in which a bit depends only on those below it.
+// upwards is for sums, in which a bit depends only on those below it.
 func (o operands) upwards() taint { return o.merged.with(o.merged.bits | -o.merged.bits) }
+
+// product has as many defined zeros at its end as its factors have together.
+func (o operands) product() taint {
+	zeros := func(i int) int { return bits.TrailingZeros64(o.value(i) | o.taint(i).bits) }
+	defined := min(bits.TrailingZeros64(o.taint(0).bits)+zeros(1), bits.TrailingZeros64(o.taint(1).bits)+zeros(0))
+	result := o.taint(0).or(o.taint(1)).with(^uint64(0) << defined)
+	if len(o.slots) > 2 {
+		result = result.or(o.taint(2))
+	}
+	return result.with(result.bits | -result.bits)
+}
+
+func (o operands) rotated() taint {
+	if o.taint(1).bits != 0 {
+		return o.whole()
+	}
+	width := o.wave.Value().Function.Type.Bits()
+	count := o.value(1) % width
+	return o.merged.with(o.merged.bits<<count | o.merged.bits>>(width-count))
+}
+
+// compared is defined where the defined bits of two integers decide the result.
+func (o operands) compared() taint {
+	f := o.wave.Value().Function
+	// With the lowest value moved to 0, signed numbers compare as unsigned ones.
+	lowest, _ := f.Type.Limits()
+	x, y, a, b := o.value(0)^lowest, o.value(1)^lowest, o.taint(0).bits, o.taint(1).bits
+	var decided bool
+	switch {
+	case f.Type.IsFloat():
+	case f.Name == alu.Less:
+		decided = x|a < y&^b || x&^a >= y|b
+	case f.Name == alu.LessOrEqual:
+		decided = x|a <= y&^b || x&^a > y|b
+	default:
+		decided = (x^y)&^(a|b) != 0
+	}
+	return o.merged.with(uint64(alu.Truth(!decided)))
+}
 
 // choice gives the taint of the argument that the first one chooses.
 func (o operands) choice(index int) taint {
@@ -160,7 +201,7 @@ func (o operands) shifted() taint {
 // rules follow single bits where code can set a value a part at a time.
 var rules = map[string]func(operands) taint{
 	alu.Copy: operands.same, alu.Xor: operands.same, alu.ShiftLeft: operands.shifted, alu.ShiftRight: operands.shifted,
-	alu.Add: operands.upwards, alu.Subtract: operands.upwards, alu.Multiply: operands.upwards, "mad": operands.upwards,
+	alu.Add: operands.upwards, alu.Subtract: operands.upwards, alu.Multiply: operands.product, "mad": operands.product, "rotate": operands.rotated,
 	alu.And: func(o operands) taint { return o.masked(0) },
 	alu.Or:  func(o operands) taint { return o.masked(^uint64(0)) },
 }
@@ -176,7 +217,7 @@ func ruleOf(v *ssa.Value) func(operands) taint {
 	case f.Name == alu.Select:
 		return func(o operands) taint { return o.choice(2 - int(o.value(0)&1)) }
 	case f.Compares():
-		return func(o operands) taint { return o.merged.with(1) }
+		return operands.compared
 	case f.Resizes() && f.Type.IsSigned():
 		return func(o operands) taint { return o.merged.with(uint64(f.Type.Extend(o.merged.bits))) }
 	case f.Resizes():

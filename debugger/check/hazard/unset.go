@@ -88,6 +88,8 @@ func (v *wave) follow() {
 	case value.Op == ssa.Compute || value.Op == ssa.Phi || value.Op == ssa.Pick || value.Op == ssa.Texel:
 		v.propagate(result, args)
 		return
+	case value.Op == ssa.Subscript:
+		v.noteStrays(args)
 	case value.Op == ssa.Print:
 		v.use(args, "is printed")
 	case value.Op == ssa.Barrier:
@@ -101,7 +103,11 @@ func (v *wave) follow() {
 func (v *wave) useInAccess(op *operation, address, data []alu.Slot) {
 	if op.Access() == nil {
 		v.use(address, "forms the coordinates of an image")
-		v.use(data, "is written to an image")
+		for component := range data {
+			if v.Keeps(component) {
+				v.use(data[component:][:1], "is written to an image")
+			}
+		}
 	} else if v.use(address, "forms an address"); op.Op == ssa.Atomic {
 		v.use(data, "is given to an atomic function")
 	}

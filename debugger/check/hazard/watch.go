@@ -24,17 +24,23 @@ type Checks struct {
 // Watch follows one execution. It may be used while that is not running.
 type Watch struct {
 	checks    Checks
+	kernel    *engine.Kernel
+	options   engine.Options
 	dispatch  *capture.Dispatch
 	execution *engine.Execution
 	operations
 	layout
 	// sought is nil unless the run is to stop at a finding.
 	sought *instant
+	// repeating is set from the second run on.
+	repeating bool
 
 	// These are of global memory, by store. Waves change them only while they exclude each other.
-	histories []history
-	shadows   []shadow
-	published publications
+	histories      []history
+	shadows        []shadow
+	published      publications
+	globalMessages messages
+	allowance      allowance
 
 	mutex sync.Mutex
 	waves []*wave
@@ -54,18 +60,22 @@ type wave struct {
 	meetings
 	seeker
 	findings map[findingKey]*finding
+	strays   map[strayKey]uint64
+	// repeats is set for a wave that has nothing new to find but races in global memory.
+	repeats bool
 }
 
 // Start is Kernel.Start with the checks added. If there are any, the run is traced.
 func Start(kernel *engine.Kernel, d *capture.Dispatch, memory [][]byte, options engine.Options, checks Checks) (*Watch, *engine.Execution, error) {
-	w := &Watch{checks: checks, dispatch: d}
-	if err := w.start(kernel, memory, options); err != nil {
+	w := &Watch{checks: checks, kernel: kernel, options: options, dispatch: d}
+	if err := w.start(memory); err != nil {
 		return nil, nil, err
 	}
 	return w, w.execution, nil
 }
 
-func (w *Watch) start(kernel *engine.Kernel, memory [][]byte, options engine.Options) (err error) {
+func (w *Watch) start(memory [][]byte) (err error) {
+	kernel, options := w.kernel, w.options
 	if w.checks == (Checks{}) && w.sought == nil {
 		w.execution, err = kernel.Start(w.dispatch, memory, options)
 		return err
@@ -116,7 +126,7 @@ func (w *Watch) ignores(value *ssa.Value) bool {
 }
 
 func (w *Watch) newWave(s *engine.Step) engine.Observer {
-	v := &wave{Watch: w, Step: s, findings: map[findingKey]*finding{}}
+	v := &wave{Watch: w, Step: s, findings: map[findingKey]*finding{}, strays: map[strayKey]uint64{}, repeats: w.repeating}
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	w.waves = append(w.waves, v)

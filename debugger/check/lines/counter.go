@@ -34,6 +34,8 @@ type Counter struct {
 // share is what one Step has counted.
 type share struct {
 	*Counter
+	// roles are the model's, and nearer at hand here.
+	roles []role
 	// blocks holds the lanes that have run each block, and the lanes of their wavefronts.
 	blocks  []session.Share
 	tallies []tally
@@ -78,7 +80,7 @@ func (c *Counter) ignores(v *ssa.Value) bool {
 }
 
 func (c *Counter) emptyShare() *share {
-	return &share{Counter: c, blocks: make([]session.Share, c.model.blocks), tallies: make([]tally, len(c.model.accesses))}
+	return &share{Counter: c, roles: c.model.roles, blocks: make([]session.Share, c.model.blocks), tallies: make([]tally, len(c.model.accesses))}
 }
 
 func (c *Counter) newShare(*engine.Step) engine.Observer {
@@ -116,10 +118,13 @@ func (c *share) started(s *engine.Step) {
 }
 
 func (c *share) before(s *engine.Step) bool {
-	r := c.model.roles[s.Value().ID]
+	r := c.roles[s.Value().ID]
 	if r.block > 0 {
-		b := &c.blocks[r.block-1]
-		b.Needed, b.Taken = b.Needed+uint64(len(s.Lanes())), b.Taken+uint64(c.wavefronts(s)*c.width)
+		b, lanes, wavefronts := &c.blocks[r.block-1], len(s.Lanes()), 1
+		if lanes > 1 {
+			wavefronts = c.wavefronts(s)
+		}
+		b.Needed, b.Taken = b.Needed+uint64(lanes), b.Taken+uint64(wavefronts*c.width)
 	}
 	if r.access > 0 {
 		c.access(s, &c.model.accesses[r.access-1], &c.tallies[r.access-1])
@@ -130,9 +135,6 @@ func (c *share) before(s *engine.Step) bool {
 // wavefronts counts those that have an active lane.
 func (c *share) wavefronts(s *engine.Step) int {
 	lanes, of := s.Lanes(), c.wavefrontOf
-	if len(lanes) == 1 {
-		return 1
-	}
 	first, last := lanes[0], lanes[len(lanes)-1]
 	most := int(of[last]-of[first]) + 1
 	// Mostly a few of the lanes show that no wavefront between the first and the last is idle.

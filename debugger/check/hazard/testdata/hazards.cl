@@ -388,6 +388,58 @@ KERNEL(locked) {
     atomic_xchg(out, 0);
     barrier(CLK_LOCAL_MEM_FENCE);
 }
+KERNEL(two_locks) {
+    while (atomic_cmpxchg(out + ID / 32, 0, 1)) {}
+    out[2]++; // finds race: on out[2]
+    mem_fence(CLK_GLOBAL_MEM_FENCE);
+    atomic_xchg(out + ID / 32, 0);
+}
+KERNEL(two_local_locks) {
+    local int locks[2], count;
+    locks[LID % 2] = count = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    while (atomic_cmpxchg(locks + LID / 8, 0, 1)) {}
+    count++; // finds race: on count
+    mem_fence(CLK_LOCAL_MEM_FENCE);
+    atomic_xchg(locks + LID / 8, 0);
+}
+KERNEL(a_lock_for_each_bin) {
+    for (int i = 0; i < 8; i++) {
+        int bin = (ID * 7 + i) % 40;
+        while (atomic_cmpxchg(out + bin, 0, 1)) {}
+        b[bin]++;
+        mem_fence(CLK_GLOBAL_MEM_FENCE);
+        atomic_xchg(out + bin, 0);
+    }
+}
+KERNEL(passed_along_a_chain_of_flags) {
+    global atomic_int *ready = (global atomic_int *)out;
+    if (ID == 63) b[0] = 5;
+    else while (!atomic_load(ready + ID + 1)) {}
+    if (ID == 0) a[0] = b[0];
+    atomic_store(ready + ID, 1);
+}
+KERNEL(waits_for_the_wrong_flag) {
+    global atomic_int *ready = (global atomic_int *)out;
+    if (ID == 0) { b[0] = 5; atomic_store(ready, 1); } // finds race: on b[0]
+    if (ID == 20) atomic_store(ready + 1, 1);
+    if (ID == 63) { while (!atomic_load(ready + 1)) {} a[0] = b[0]; }
+}
+KERNEL(defined_bits_decide) {
+    uint unset, word, all = -(n > 0);
+    for (int i = 0; i < 4; i++) word = word * 256 + LID;
+    union { int whole; short halves[2]; } u;
+    u.halves[1] = LID + 1;
+    out[ID] = word + bitselect(unset, 1u, all) + unset * (n < 0) + (ushort)rotate(u.whole, 16) + (u.whole < 0) + (u.whole != 0) + (u.whole >= 65536);
+}
+KERNEL(undefined_bits_decide) {
+    union { int whole; short halves[2]; } u, v, w, x;
+    u.halves[1] = v.halves[1] = w.halves[1] = x.halves[1] = LID;
+    if (u.whole < 65537) a[ID] = 1; // finds uninitialized: decides a branch: u
+    if (v.whole == 65536) a[ID] = 2; // finds uninitialized: decides a branch: v
+    b[ID] = (ushort)(w.whole * 256); // finds uninitialized: is written to b[0]: w
+    out[ID] = (ushort)rotate(x.whole, 15); // finds uninitialized: is written to out[0]: x
+}
 KERNEL(locked_but_some_skip_the_barrier) {
     while (atomic_cmpxchg(out, 0, 1)) {}
     atomic_xchg(out, 0);
@@ -452,6 +504,16 @@ PICTURE(picture_race) {
 PICTURE(picture_unwritten) {
     const sampler_t smooth = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_LINEAR;
     write_imagef(out, (int2)(LID, ID / 16), read_imagef(a, smooth, (float2)(LID, 3.5f - ID / 16))); // finds uninitialized: pixel (0, 0, 0) of a is read
+}
+PICTURE(picture_without_alpha) {
+    float4 colour;
+    colour.xyz = 1;
+    write_imagef(out, (int2)(LID, ID / 16), colour); // finds uninitialized: is written to an image: colour
+}
+PICTURE(picture_of_red_alone) {
+    float4 colour;
+    colour.x = 1;
+    write_imagef(out, (int2)(LID, ID / 16), colour);
 }
 PICTURE(picture_fine) {
     read_imagef(a, (int2)(0, 0));
