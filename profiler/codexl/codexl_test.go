@@ -158,6 +158,15 @@ func TestTheThreeFamiliesOfTraceReadAlike(t *testing.T) {
 	}
 }
 
+func TestNothingOfATraceIsLostWhenItsLinesAreReadOver(t *testing.T) {
+	text := fixture(t, "blur.atp")
+	spread := strings.ReplaceAll(text, "\n", strings.Repeat(" ", 70_000)+"\n")
+	describe := func(o opened) string {
+		return regexp.MustCompile(`(Kernel|Program):0x\w+`).ReplaceAllString(fmt.Sprint(o.everyEvent(), o.totals(), o.Manifest.Executable, o.report.Advice), "")
+	}
+	contains(t, describe(read(t, "a.atp", spread)), describe(read(t, "a.atp", text)))
+}
+
 func TestCounterFilesOfBothLayouts(t *testing.T) {
 	contains(t, read(t, "a.csv", fixture(t, "counters.csv")).totals(), `[[],[{"name":"blur","device":"gfx900","calls":2,"timed":2,"total_ns":1235750000,`, `"VALUBusy":75.5`,
 		`{"name":"my__k2_step","device":"gfx900","calls":1,"timed":1,"total_ns":31250,`)

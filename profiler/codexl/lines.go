@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"unsafe"
 )
 
 const (
@@ -39,6 +40,10 @@ type lines struct {
 	// end is the offset after it.
 	end int64
 	err error
+
+	// fleeting lets the text lie in the reader's buffer, so that what is kept of it past the next line must be cloned.
+	// Copying a trace's gigabytes would take a third of the time of reading it.
+	fleeting bool
 
 	path    string
 	scanner *bufio.Scanner
@@ -106,7 +111,11 @@ func (l *lines) next() bool {
 
 func (l *lines) nextBatch() bool {
 	if l.scanner.Scan() {
-		l.batch = l.scanner.Text()
+		if data := l.scanner.Bytes(); l.fleeting {
+			l.batch = unsafe.String(unsafe.SliceData(data), len(data))
+		} else {
+			l.batch = string(data)
+		}
 		l.hasCR = strings.IndexByte(l.batch, '\r') >= 0
 		return true
 	}

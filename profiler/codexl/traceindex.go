@@ -157,7 +157,7 @@ func (x *traceIndex) index(path string, isMain bool) error {
 		return err
 	}
 	at := &indexer{traceIndex: x, lines: newLines(path, source, readSize), source: source, section: -1}
-	for at.next() {
+	for at.fleeting = true; at.next(); {
 		if at.number%checkEvery == 0 && isMain {
 			if x.progress(0.3 * float64(at.end) / float64(source.Size())); x.ctx.Err() != nil {
 				return x.ctx.Err()
@@ -194,7 +194,7 @@ func (at *indexer) take(isMain bool) error {
 	case at.section < 0 && !strings.Contains(text, "="):
 		return fmt.Errorf("%s is neither KEY=VALUE nor a section's title", quoted(text))
 	case at.section < 0 && isMain:
-		at.header.add(text)
+		at.header.add(strings.Clone(text))
 	case at.section < 0, at.section == otherSection, at.thread == nil && strings.HasPrefix(text, "ProfilerVersion="):
 	case isDigits(text):
 		return at.takeNumber(text)

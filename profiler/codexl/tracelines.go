@@ -20,7 +20,6 @@ type timeLine struct {
 	device         string
 	kernel         uint64
 	kernelName     string
-	global, local  string
 	bytes          uint64
 	hasBytes       bool
 
@@ -98,7 +97,7 @@ func (t *timeLine) parseRest(command string, rest []string) (err error) {
 		if len(rest) < kernelFields-commandFields || !strings.HasSuffix(rest[3], "}") {
 			return errors.New("a dispatch lacks its kernel's handle, name or sizes")
 		}
-		t.kernel, t.kernelName, t.global, t.local = number(rest[0]), rest[1], rest[2], rest[3]
+		t.kernel, t.kernelName = number(rest[0]), rest[1]
 	case strings.HasSuffix(command, "NATIVE_KERNEL"):
 	case len(rest) > 0:
 		if t.bytes, err = strconv.ParseUint(rest[0], 10, 64); err != nil {
@@ -175,7 +174,7 @@ func (b *blockLines) next() bool {
 		}
 		at := b.blocks[0]
 		b.lines, b.blocks = newLines(at.source.path, io.NewSectionReader(at.source, at.start, at.end-at.start), min(readSize, at.end-at.start+1)), b.blocks[1:]
-		b.number = at.line
+		b.number, b.fleeting = at.line, true
 	}
 	return true
 }
