@@ -146,15 +146,16 @@ func (c *Check) writeChecks() error { return c.writer.WriteChecks(c.Results()) }
 
 func (c *Check) writeAll(withTimes bool) error {
 	profile, calls := c.LineProfile()
+	err := c.writeChecks()
 	if profile == nil {
-		return c.writeChecks()
+		return err
 	}
 	if withTimes {
 		if err := addDeviceTimes(c.Dir(), profile.Dispatches, calls); err != nil {
 			c.keep(session.Notice{Cause: fmt.Sprintf("The line profile has no times, as the trace cannot be read: %v.", err)})
 		}
 	}
-	return errors.Join(c.writeChecks(), c.writer.WriteLineProfile(profile))
+	return errors.Join(err, c.writer.WriteLineProfile(profile))
 }
 
 // saveNowAndThen keeps the counts on disk fresh, for whoever reads the session meanwhile or after we are killed.

@@ -20,7 +20,7 @@ func addDeviceTimes(dir session.Dir, dispatches []session.DispatchProfile, calls
 	// One thread's dispatches follow each other.
 	byThread := map[uint32][]trace.CommandID{}
 	for i := range t.CommandCount() {
-		if command := t.Command(trace.CommandID(i)); t.GroupOf(command).Kind == trace.Dispatch {
+		if command := t.Command(trace.CommandID(i)); t.KernelOf(command) != nil && command.State != trace.NotEnqueued {
 			thread := t.ThreadOf(command.Call).TID
 			byThread[thread] = append(byThread[thread], trace.CommandID(i))
 		}

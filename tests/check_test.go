@@ -119,6 +119,12 @@ func TestWhatCannotRunIsSkippedAndGoesToTheDevice(t *testing.T) {
 	}
 }
 
+// PoCL's basic device runs a kernel within its enqueue, so the trace has no command at all.
+func TestKernelThatKillsItsProgramWithinTheEnqueueIsChecked(t *testing.T) {
+	checked := check(t, pocl.with("POCL_DEVICES=basic"), "--", debuggee(t, "crashes.c", plainBuild), "in_kernel").expect(t, 128+int(syscall.SIGSEGV), "map[unverified:1]")
+	equal(t, "the finding", checked.Findings[0].Kind, "out-of-bounds")
+}
+
 func TestKernelThatKillsItsProgramIsReplayedAnywhere(t *testing.T) {
 	folder := t.TempDir()
 	header := write(t, filepath.Join(folder, "far.h"), "#define FAR (1L << 44)\n", 0o644)

@@ -2,7 +2,9 @@ package ui
 
 import (
 	"path/filepath"
+	"slices"
 
+	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
 	"fyne.io/fyne/v2/theme"
 	"go.uber.org/zap"
@@ -33,7 +35,15 @@ func (w *Window) showCrash(dir session.Dir) {
 			w.status.say("Copied the crash report.")
 		})
 		export := look.FlatButton("Export…", theme.DocumentSaveIcon(), func() { w.askExport(dir, reports) })
-		top := look.On(look.Notice, withButtons(sentence, container.NewVBox(copyText), container.NewVBox(export)))
+		buttons := container.NewHBox(copyText, export)
+		if p := w.project; len(reports.Crashes[0].Kernels) > 0 && p != nil && filepath.Dir(string(dir)) == p.SessionsDir() {
+			lead := look.FlatButton("Check its kernels", theme.ConfirmIcon(), w.check)
+			if dir.HasChecks() {
+				lead = look.FlatButton("What the check found", theme.ConfirmIcon(), func() { w.showCheck(dir) })
+			}
+			buttons.Objects = slices.Insert(buttons.Objects, 0, fyne.CanvasObject(lead))
+		}
+		top := look.On(look.Notice, withButtons(sentence, container.NewVBox(buttons)))
 		return &document{title: "Crash " + dir.Name(), icon: theme.ErrorIcon(), content: container.NewBorder(top, nil, nil, nil, container.NewPadded(list.View)), shown: func() { look.Focus(list.View) }}
 	})
 	w.app.Log.Info("showed a crash report", zap.String("session", string(dir)))

@@ -46,7 +46,10 @@ func (o *outputPane) follow(dir session.Dir) {
 		return
 	}
 	output, err := app.OpenOutput(dir)
-	if err != nil {
+	if err != nil && !dir.IsSession() {
+		o.clear(noOutputYet)
+		return
+	} else if err != nil {
 		o.clear("This session has no output: a run from the command line prints to its terminal.")
 		return
 	}
