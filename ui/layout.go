@@ -38,6 +38,15 @@ func (d *dividerWatch) Layout(objects []fyne.CanvasObject, size fyne.Size) {
 	}
 }
 
+// modest bounds the least size of the window, which Fyne would enlarge for good when a wrapped text is narrow for a moment.
+type modest struct{}
+
+func (modest) MinSize(objects []fyne.CanvasObject) fyne.Size {
+	return objects[0].MinSize().Min(fyne.NewSize(1200, 600))
+}
+
+func (modest) Layout(objects []fyne.CanvasObject, size fyne.Size) { objects[0].Resize(size) }
+
 // inSight lists an object and all that is visible in it, down to the widgets that are not containers.
 func inSight(object fyne.CanvasObject) (all []fyne.CanvasObject) {
 	if object == nil || !object.Visible() {

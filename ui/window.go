@@ -68,7 +68,7 @@ func New(a *app.App, f fyne.App) *Window {
 
 	w.arrange(false)
 	all := beside("explorer", 0.15, w.explorer.content, w.middle)
-	w.main.SetContent(container.NewBorder(w.toolbar.content, w.status.content, nil, nil, all))
+	w.main.SetContent(container.New(modest{}, container.NewBorder(w.toolbar.content, w.status.content, nil, nil, all)))
 	w.main.SetPadded(false)
 	w.main.SetMaster()
 	// A click beside a dialog takes the focus from it.

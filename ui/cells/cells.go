@@ -25,7 +25,7 @@ type Data struct {
 	Shading  buffer.Shading
 }
 
-func (d *Data) rows() int { return (d.Len + d.Width - 1) / max(d.Width, 1) }
+func (d *Data) rows() int { return (d.Len + max(d.Width, 1) - 1) / max(d.Width, 1) }
 
 func (d *Data) has(cell int) bool { return cell >= d.First && cell < d.First+d.Len }
 

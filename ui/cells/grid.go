@@ -39,7 +39,11 @@ func newGrid(v *View) *grid {
 		v.userChooses(v.data.First + min(row*v.data.Width+max(0, v.chosen-v.data.First)%v.data.Width, v.data.Len-1))
 	}
 	g.OnAcross = func(by int) { v.userChooses(max(v.data.First, v.chosen+by)) }
-	g.OnActivated = func(int) { v.OnActivated(v.chosen) }
+	g.OnActivated = func(int) {
+		if v.Chosen() >= 0 {
+			v.OnActivated(v.chosen)
+		}
+	}
 	g.Menu = func(int) []*fyne.MenuItem {
 		if v.Menu == nil {
 			return nil
