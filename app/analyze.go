@@ -91,7 +91,9 @@ func KernelProgram(t *trace.Trace, program *trace.Program) (analyzer.Source, err
 		return source, fmt.Errorf("program %d was made from %s, so it has no source of its own", program.Number, program.Origin)
 	}
 	var textErr, optionsErr error
-	if source.Text, textErr = t.Dir.Text(program.Source); len(program.Builds) > 0 {
+	if source.Text, textErr = t.Dir.Text(program.Source); program.IsBinary() {
+		source.Options, optionsErr = t.Dir.Text(program.SourceOptions)
+	} else if len(program.Builds) > 0 {
 		source.Options, optionsErr = t.Dir.Text(program.Builds[len(program.Builds)-1].Options)
 	}
 	return source, cmp.Or(textErr, optionsErr)

@@ -85,7 +85,7 @@ func (a *App) NewCheck(target Target, runOptions RunOptions, options CheckOption
 		},
 	})
 	r.mirror = mirror.New(c.replaying, mirror.Options{
-		CacheDir: a.cacheDir, Client: c.Checker, Compiler: compiler, SpoolDir: spool, RefuseBinaries: options.RefuseBinaries, Clock: trace.Now,
+		CacheDir: a.cacheDir, Session: r.Dir(), Client: c.Checker, Compiler: compiler, SpoolDir: spool, RefuseBinaries: options.RefuseBinaries, Clock: trace.Now,
 	})
 	go c.saveNowAndThen()
 	r.afterReplays = c.conclude

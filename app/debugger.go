@@ -122,7 +122,7 @@ func (r *debugRun) watchDispatches(refuseBinaries bool) *kernelSide {
 	if side.noCompiler == nil && os.Mkdir(spool, 0o700) == nil {
 		r.dispatches = newDispatches(side, r)
 		r.mirror = mirror.New(r.stopping, mirror.Options{
-			CacheDir: r.app.cacheDir, Client: r.dispatches, Compiler: side.compiler, SpoolDir: spool, Expects: side.expects, RefuseBinaries: refuseBinaries,
+			CacheDir: r.app.cacheDir, Session: r.Dir(), Client: r.dispatches, Compiler: side.compiler, SpoolDir: spool, Expects: side.expects, RefuseBinaries: refuseBinaries,
 		})
 		r.afterReplays = func() { _ = os.Remove(spool) } // it is empty
 	}

@@ -95,7 +95,7 @@ func (a *App) NewRun(target Target, options RunOptions) (*Run, error) {
 	}
 	r := &Run{app: a, target: target, options: options, environment: a.environmentWith(target.Environment), writer: writer}
 	r.stopping, r.stop = context.WithCancel(context.Background())
-	r.mirror = mirror.New(r.stopping, mirror.Options{CacheDir: a.cacheDir})
+	r.mirror = mirror.New(r.stopping, mirror.Options{CacheDir: a.cacheDir, Session: writer.Dir})
 	r.log = newLogger(a.Log.Core(), logCore(writer.Log)).With(zap.String("session", string(writer.Dir)))
 	r.manifest = describeTarget(target, r.environment)
 	if target.Host != "" {

@@ -62,9 +62,13 @@ func ProgramSource(t *trace.Trace, program *trace.Program, kernel string) Source
 	case err != nil:
 		s.Origin = fmt.Sprintf("The recorded source cannot be read: %v.", err)
 	case textID != 0:
-		s.Origin = "The source that the program gave to the driver."
+		what := "The source that the program gave to the driver"
+		if program.IsBinary() {
+			what = "The source from which the program's binary was built"
+		}
+		s.Origin = what + "."
 		if file, found := source.Search(folders, func(text string) bool { return text == s.Text }); found {
-			s.Title, s.Origin = filepath.Base(file.Path), "The source that the program gave to the driver, which is the same as "+file.Path
+			s.Title, s.Origin = filepath.Base(file.Path), what+", which is the same as "+file.Path
 		}
 	default:
 		s.Origin = fmt.Sprintf("This program was made from %s, so the driver saw no source.", origin)

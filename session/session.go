@@ -4,6 +4,7 @@ package session
 import (
 	"errors"
 	"fmt"
+	"hash/fnv"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -60,6 +61,20 @@ type TextID uint64
 // TextPath returns the path of a stored text.
 func (d Dir) TextPath(id TextID) string {
 	return d.Path(TextsDir, fmt.Sprintf("%016x%s", id, TextSuffix))
+}
+
+// SaveText stores a text as the agent would. It returns 0 for one that is empty or cannot be written.
+func (d Dir) SaveText(text []byte) TextID {
+	hash := fnv.New64a()
+	hash.Write(text)
+	id := TextID(hash.Sum64())
+	if len(text) == 0 {
+		return 0
+	} else if !exists(d.TextPath(id)) && os.WriteFile(d.TextPath(id), text, 0o600) != nil {
+		_ = os.Remove(d.TextPath(id)) // a part would be taken for the whole
+		return 0
+	}
+	return id
 }
 
 // Text reads a stored text.

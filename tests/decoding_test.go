@@ -109,7 +109,20 @@ func TestSourcesOptionsAndLogsAreKept(t *testing.T) {
 	contains(t, linked.Builds, "clLinkProgram: CL_SUCCESS", "-DCOMPILED")
 	equal(t, "line", linked.Line, 1)
 
-	cached := tr.KernelOf(tr.Command(1)).Program
+	binary, project := filepath.Join(t.TempDir(), "binary"), []string{"-w", dir}
+	load := func(cache string) (*trace.Trace, *trace.Program) {
+		tr := index(t, profileWith(t, pocl.with("XDG_CACHE_HOME="+cache), project, program(t, "captures"), "cached_binary", binary).dir)
+		return tr, tr.Programs[len(tr.Programs)-1]
+	}
+	cache := t.TempDir()
+	load(cache)
+	tr, known := load(cache)
+	contains(t, app.ProgramSource(tr, known, "bump").Origin, "from which the program's binary was built")
+	forAnalysis, err := app.KernelProgram(tr, known)
+	must(t, err)
+	contains(t, forAnalysis.Options+" "+forAnalysis.Text, "-DN=17 kernel void bump")
+
+	tr, cached := load(t.TempDir())
 	contains(t, app.ProgramSource(tr, cached, "bump").Origin, "made from a binary", "turn the cache off")
 	write(t, filepath.Join(dir, "mine.cl"), "\ufeff// mine\r\nkernel void bump(global int *a, int k) {}\r\n", 0o644)
 	borrowed := app.ProgramSource(tr, cached, "bump")

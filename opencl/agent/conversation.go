@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"clscope/opencl/api"
+	"clscope/session"
 )
 
 // Bounds of a told call. c/tell.h has the layouts that this file reads and writes.
@@ -27,6 +28,7 @@ const (
 	OrderText               // answer with a C string
 	OrderCopy               // a Copy follows; answer with that object's contents
 	OrderRefuse             // fail the call
+	OrderRecall             // record the texts from which a binary was built
 	OrderCapture            // a plan follows; answer with the call's outcome
 )
 
@@ -172,6 +174,11 @@ func (c *Call) answer() (Answer, error) {
 // Refuse makes clCreateProgramWithBinary fail with CL_INVALID_BINARY.
 func (c *Call) Refuse() {
 	_ = binary.Write(c.line, binary.LittleEndian, Question{Kind: OrderRefuse}) // the process may have gone
+}
+
+// Recall has the source and the options of the binary in clCreateProgramWithBinary's result recorded.
+func (c *Call) Recall(source, options session.TextID) {
+	_ = binary.Write(c.line, binary.LittleEndian, Question{Kind: OrderRecall, Words: [5]uint64{uint64(source), uint64(options)}}) // the process may have gone
 }
 
 // The kinds of memory that a plan copies.

@@ -104,7 +104,15 @@ func (p *process) hearOfBinaries(c *agent.Call) {
 			recipes[devices[i]] = r
 		}
 	}
-	if c.Returned {
-		p.setProgram(c.Result, newProgram(recipes))
+	if !c.Returned {
+		return
+	}
+	p.setProgram(c.Result, newProgram(recipes))
+	// A trace has room for one source in each program.
+	for _, device := range devices {
+		if r := recipes[device]; r != nil && len(r.Units) == 1 {
+			c.Recall(p.Session.SaveText(r.Units[0].Source), p.Session.SaveText([]byte(r.Units[0].Options)))
+			return
+		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"clscope/opencl/api"
 	"clscope/opencl/capture"
 	"clscope/opencl/clang"
+	"clscope/session"
 )
 
 // Client decides which dispatches are captured, and uses the captures. Any goroutine may call it.
@@ -82,6 +83,8 @@ func (c *Captured) Supply(memory [][]byte, printed []byte) error {
 type Options struct {
 	// CacheDir outlasts the run. It keeps the sources of binaries, and what probes found.
 	CacheDir string
+	// Session gets the sources of the binaries that the program loads.
+	Session session.Dir
 	// Client is nil in a run without captures, which needs none of the rest.
 	Client   Client
 	Compiler *clang.Compiler

@@ -76,7 +76,7 @@ func (a *Adviser) built(r *trace.Return) {
 		key.devices = fmt.Sprintf("%x 0", listed)
 	}
 	// Headers can differ where source and options do not.
-	if program.Source == 0 || r.Call.Value("num_input_headers") != 0 {
+	if program.Source == 0 || program.IsBinary() || r.Call.Value("num_input_headers") != 0 {
 		key.program = program
 	}
 	if b := entry(&a.builds, key); b.first == nil {

@@ -3,10 +3,8 @@ package codexl
 import (
 	"cmp"
 	"encoding/binary"
-	"hash/fnv"
 	"maps"
 	"math"
-	"os"
 	"slices"
 	"strings"
 
@@ -194,15 +192,10 @@ func (c *converter) convertCall(tid uint32, start int64) error {
 // keepText returns 0 for options that are empty or cannot be written. The call's own arguments still show them.
 func (c *converter) keepText(text string) session.TextID {
 	id, known := c.texts[text]
-	if known || text == "" {
-		return id
+	if !known {
+		id = c.dir.SaveText([]byte(text))
+		c.texts[text] = id
 	}
-	hash := fnv.New64a()
-	hash.Write([]byte(text))
-	if id = session.TextID(hash.Sum64()); os.WriteFile(c.dir.TextPath(id), []byte(text), 0o600) != nil {
-		return 0
-	}
-	c.texts[text] = id
 	return id
 }
 

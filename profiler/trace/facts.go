@@ -21,7 +21,9 @@ func (t *Trace) applyFact(th *Thread, fields *stream.Fields) {
 		t.describeImage(p, fields.Number(), fields.Number(), r.now)
 	case stream.Source:
 		if program := t.programAt(p, fields.Number()); program != nil {
-			program.Source = session.TextID(fields.Number())
+			if program.Source = session.TextID(fields.Number()); fields.More() {
+				program.SourceOptions = session.TextID(fields.Number())
+			}
 		}
 	case stream.Options:
 		t.beginBuild(th, session.TextID(fields.Number()))

@@ -16,12 +16,16 @@ import (
 type Program struct {
 	Number int
 	// Origin is "source", "a binary", "intermediate language", "built-in kernels" or "linking".
-	Origin  string
-	Source  session.TextID
-	Inputs  []*Program // of a link
-	Builds  []*Build
-	Kernels []string
+	Origin string
+	// A binary has a Source if it was built under clscope, and SourceOptions are those of that build.
+	Source, SourceOptions session.TextID
+	Inputs                []*Program // of a link
+	Builds                []*Build
+	Kernels               []string
 }
+
+// IsBinary reports whether the driver was given a binary.
+func (p *Program) IsBinary() bool { return p.Origin == origins["Binary"] }
 
 // Build is one build, compile or link of a program.
 type Build struct {

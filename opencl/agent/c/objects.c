@@ -63,10 +63,14 @@ void objects_record_kernels(void *const *kernels, size_t count, const void *clon
     }
 }
 
-void objects_record_source(void *program, uint32_t count, const char *const *strings, const size_t *lengths) {
-    uint64_t text = texts_save(count, strings, lengths), time;
+void objects_record_texts(const void *program, uint64_t source, uint64_t options) {
+    uint64_t time;
     uint8_t *at = record_start_now(RECORD_SOURCE, &time);
-    record_commit(put_number(put_pointer(at, program), text), time);
+    record_commit(put_number(put_number(put_pointer(at, program), source), options), time);
+}
+
+void objects_record_source(void *program, uint32_t count, const char *const *strings, const size_t *lengths) {
+    objects_record_texts(program, texts_save(count, strings, lengths), 0);
 }
 
 static uint64_t save_text(const char *text, size_t length) { return length ? texts_save(1, &text, &length) : 0; }

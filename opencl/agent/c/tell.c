@@ -6,9 +6,11 @@
 #include <unistd.h>
 
 #include "aside.h"
+#include "call.h"
 #include "channel.h"
 #include "copies.h"
 #include "memory.h"
+#include "objects.h"
 
 enum { MAX_TEXT = 1 << 20, PARTS = 1 + MAX_TOLD_PARAMS, GATHERED = 1024 };
 
@@ -196,6 +198,8 @@ uint32_t tell_and_answer(const struct told *call) {
     int conversation = tell_for_order(call, &order);
     if (conversation >= 0) close(conversation);
     aside_end(aside);
+    if (conversation >= 0 && order.kind == ORDER_RECALL && call_kind(call->function, true))
+        objects_record_texts(call->result, order.words[0], order.words[1]);
     return conversation >= 0 ? order.kind : 0;
 }
 

@@ -15,7 +15,7 @@ var captureConstants = []constant{
 	{"MESSAGE_PRINT", agent.MessagePrint}, {"MAX_PRINTED", agent.MaxPrinted}, {"MESSAGE_ASK", agent.MessageAsk}, {"ASKED_FOR", int(api.ByName(agent.AskedFor).ID)},
 	{"MAX_TOLD_PARAMS", agent.MaxToldParams}, {"MAX_TOLD_DATA", agent.MaxToldData}, {"MAX_NOTES", agent.MaxNotes}, {"MAX_ANSWER", agent.MaxAnswer},
 	{"ORDER_QUERY", agent.OrderQuery}, {"ORDER_READ", agent.OrderRead}, {"ORDER_TEXT", agent.OrderText},
-	{"ORDER_COPY", agent.OrderCopy}, {"ORDER_REFUSE", agent.OrderRefuse}, {"ORDER_CAPTURE", agent.OrderCapture},
+	{"ORDER_COPY", agent.OrderCopy}, {"ORDER_REFUSE", agent.OrderRefuse}, {"ORDER_RECALL", agent.OrderRecall}, {"ORDER_CAPTURE", agent.OrderCapture},
 	{"COPY_BUFFER", agent.CopyBuffer}, {"COPY_IMAGE", agent.CopyImage}, {"COPY_SVM", agent.CopySVM},
 	{"KEEP_OBJECT", agent.KeepObject}, {"KEEP_SAMPLER", agent.KeepSampler},
 	{"PLAN_HOLD", agent.PlanHold}, {"PLAN_CLONE", agent.PlanClone}, {"PLAN_FLUSH", agent.PlanFlush}, {"PLAN_SHED", agent.PlanShed},
