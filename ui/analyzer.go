@@ -15,6 +15,7 @@ import (
 
 	"clscope/app"
 	"clscope/profiler/analyzer"
+	texts "clscope/profiler/source"
 	"clscope/profiler/trace"
 	"clscope/session"
 	"clscope/ui/lines"
@@ -22,6 +23,7 @@ import (
 )
 
 const (
+	shownOfKernel  = 40 // lines
 	targetsKey     = "targets"
 	defaultTargets = "hawaii, gfx1030, ptx"
 	newKernel      = "kernel void scale(global float *a, float factor) {\n    a[get_global_id(0)] *= factor;\n}\n"
@@ -78,8 +80,9 @@ func (s *sessionView) analyze(program *trace.Program, kernel string) {
 }
 
 func (w *Window) analyze(key, path string, source analyzer.Source, kernel string) {
+	var v *analyzerView
 	w.documents.show("analyzer\x00"+key, false, func() *document {
-		v := &analyzerView{
+		v = &analyzerView{
 			window: w, source: source, path: path, editor: newEditor(source.Text), targets: newEntry("Chips, such as hawaii, gfx90a, ptx"),
 			options: newEntry("Build options"), messages: lines.NewFields(), state: look.NewHint("", false),
 		}
@@ -89,6 +92,11 @@ func (w *Window) analyze(key, path string, source analyzer.Source, kernel string
 		return v.doc
 	})
 	w.documents.close(welcomeKey)
+	if definition, found := texts.FindKernel(source.Text, kernel, -1); found && v != nil {
+		// The editor scrolls no further than it must, so this shows the kernel's body too.
+		v.editor.goTo(min(definition.Line+shownOfKernel, strings.Count(source.Text, "\n")))
+		v.editor.goTo(definition.Line)
+	}
 }
 
 func (v *analyzerView) layOut() fyne.CanvasObject {

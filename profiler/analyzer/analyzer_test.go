@@ -78,6 +78,16 @@ kernel void tiled(global float *a, int n) {
 }
 `
 
+func TestPTXHasNativeFunctionsAndCalls(t *testing.T) {
+	b := build(t, "ptx", `__attribute__((noinline)) float4 wave(float4 x) { return native_sin(x) + native_powr(x, x); }
+kernel void k(global float4 *a, read_only image2d_t image) { a[0] = wave(read_imagef(image, (int2)(0))) + native_log(a[1].x); }`, "")
+	for instruction, count := range map[string]int{"sin.approx": 4, "ex2.approx": 4, "lg2.approx": 5} {
+		if got := strings.Count(string(b.Assembly), instruction); got != count {
+			t.Errorf("%s: got %d, want %d", instruction, got, count)
+		}
+	}
+}
+
 func TestEachFamilyHasFiguresAndLinkedLines(t *testing.T) {
 	for target, barrier := range map[string]string{"Cypress": "GROUP_BARRIER", "Hawaii": "s_barrier", "navi21": "s_barrier", "ptx": "bar.sync"} {
 		b := build(t, target, tiled, "-D TILE=128 -cl-fast-relaxed-math -fplugin=/no/such.so")

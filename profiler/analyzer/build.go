@@ -3,6 +3,7 @@ package analyzer
 import (
 	"cmp"
 	"context"
+	_ "embed"
 	"errors"
 	"fmt"
 	"os"
@@ -19,6 +20,9 @@ import (
 // Options that only choose how code is made, and so are safe to pass on.
 var codeOption = regexp.MustCompile(`^(-cl-(fast-relaxed-math|unsafe-math-optimizations|mad-enable|finite-math-only|no-signed-zeros|denorms-are-zero|` +
 	`fp32-correctly-rounded-divide-sqrt|uniform-work-group-size)|-O[0-3sz]|-w|-Werror)$`)
+
+//go:embed ptx.cl
+var ptxPrelude []byte
 
 func (s Source) arguments() ([]string, error) {
 	options, err := clang.ReadOptions(capture.Unit{Options: s.Options, Directory: s.Directory}, capture.GenericDevice())
@@ -91,6 +95,13 @@ func (t toolchain) build(ctx context.Context, source Source, target target) (*Bu
 		return nil, err
 	}
 	defer os.RemoveAll(dir) //nolint:errcheck // it is a temporary folder
+	if prelude := filepath.Join(dir, "prelude.h"); target.family == ptx {
+		if err := os.WriteFile(prelude, ptxPrelude, 0o600); err != nil {
+			return nil, err
+		}
+		// With a later DWARF, clang describes each call, and crashes at one that is not inlined.
+		front = slices.Concat([]string{"-include", prelude, "-gdwarf-2"}, front)
+	}
 	build := &Build{Target: target.name, Chip: target.chip, Compiler: t.String(), Note: Caveat, Kernels: []Kernel{}}
 	// The assembly is made from the very IR that is shown.
 	step := func(name string, input []byte, arguments ...string) ([]byte, error) {
