@@ -192,6 +192,27 @@ SCENARIO(released_while_held) {
     printf("%d\n", result(&r));
 }
 
+// The driver's allocator gives a sampler the handle that a buffer had.
+SCENARIO(handles_reused) {
+    enum { MANY = 200 };
+    struct rig r = set_up();
+    cl_kernel kernel = build_kernel(&r,
+        "kernel void pick(global int *out, read_only image2d_t image, sampler_t s) { out[0] += read_imageui(image, s, (int2)(5, 5)).x; }\n", "pick");
+    cl_mem buffers[MANY], image = clCreateImage2D(r.context, CL_MEM_COPY_HOST_PTR, &(cl_image_format){CL_RGBA, CL_UNSIGNED_INT8}, 1, 1, 0, (char[]){42, 0, 0, 0}, NULL);
+    for (int i = 0; i < MANY; i++) buffers[i] = counting(&r, 0, 1 + (size_t)i);
+    for (int i = 0; i < MANY; i++) MUST(clReleaseMemObject(buffers[i]));
+    cl_sampler sampler = NULL;
+    for (int made = 0, reused = 0; !reused && made < 20 * MANY; made++) {
+        sampler = clCreateSampler(r.context, CL_FALSE, CL_ADDRESS_CLAMP_TO_EDGE, CL_FILTER_NEAREST, NULL);
+        for (int i = 0; i < MANY; i++) reused |= (void *)sampler == (void *)buffers[i];
+    }
+    SET(kernel, 0, r.buffer);
+    SET(kernel, 1, image);
+    SET(kernel, 2, sampler);
+    MUST(clEnqueueTask(r.queue, kernel, 0, NULL, NULL));
+    printf("%d\n", result(&r));
+}
+
 SCENARIO(images) {
     struct rig r = set_up();
     cl_program program = build(r.context,
@@ -586,4 +607,4 @@ MAIN(ENTRY(arguments_of_all_kinds), ENTRY(aliases), ENTRY(inaccessible), ENTRY(r
      ENTRY(user_event_set_later), ENTRY(user_event_cancelled), ENTRY(enqueue_in_callback), ENTRY(other_queue_unflushed), ENTRY(out_of_order),
      ENTRY(event_queries), ENTRY(refused_dispatches), ENTRY(never_waits), ENTRY(threads), ENTRY(compiled_and_linked), ENTRY(cached_binary),
      ENTRY(exits_beside_a_busy_thread), ENTRY(released_while_held), ENTRY(partly_written), ENTRY(past_sub_buffer), ENTRY(language_version), ENTRY(variables), ENTRY(file),
-     ENTRY(stages), ENTRY(mapped), ENTRY(released), ENTRY(from_spirv))
+     ENTRY(stages), ENTRY(mapped), ENTRY(released), ENTRY(handles_reused), ENTRY(from_spirv))

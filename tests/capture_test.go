@@ -59,6 +59,7 @@ func TestCaptureChangesNothingAndReplaysAgree(t *testing.T) {
 		"arguments_of_all_kinds": 2, "aliases": 3, "inaccessible": 4, "released_at_once": 20, "images": 2, "shared_memory": 2,
 		"user_event_set_later": 3, "enqueue_in_callback": 2, "other_queue_unflushed": 2, "out_of_order": 21, "event_queries": 1,
 		"refused_dispatches": 1, "never_waits": 5, "threads": 200, "compiled_and_linked": 1, "language_version": 1, "variables": 3,
+		"handles_reused": 1,
 	}
 	onEachRuntime(t, func(t *testing.T, runtime environment) {
 		for name, count := range dispatches {

@@ -97,8 +97,15 @@ func (p *process) addObject(c *agent.Call) {
 	if c.Word("host_ptr") != 0 || c.Word("properties") != 0 || strings.HasPrefix(c.Name, "clCreateFrom") {
 		o.markWritten(0, o.size)
 	}
+	p.reuse(c.Result)
 	p.objects[c.Result] = o
-	delete(p.released, c.Result)
+}
+
+// reuse forgets what a new handle has stood for. Drivers give the same one to objects of any kind.
+func (p *process) reuse(handle uint64) {
+	delete(p.objects, handle)
+	delete(p.released, handle)
+	delete(p.samplers, handle)
 }
 
 // describeImage lays the pixels out without gaps, as they are copied. It returns the driver's own pitch.
@@ -151,6 +158,7 @@ func (p *process) addSampler(c *agent.Call) {
 	f := ask(c, "clGetSamplerInfo", c.Result, "CL_SAMPLER_NORMALIZED_COORDS", "CL_SAMPLER_ADDRESSING_MODE", "CL_SAMPLER_FILTER_MODE")
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	p.reuse(c.Result)
 	p.samplers[c.Result] = capture.Sampler{
 		Normalized: f.number("CL_SAMPLER_NORMALIZED_COORDS") != 0,
 		Addressing: uint32(f.number("CL_SAMPLER_ADDRESSING_MODE")), Filter: uint32(f.number("CL_SAMPLER_FILTER_MODE")),
@@ -168,6 +176,7 @@ func (p *process) noteLifetime(c *agent.Call) {
 	case c.Name == "clSetUserEventStatus":
 		delete(p.userEvents, c.Word("event"))
 	case c.Returns == "cl_command_queue":
+		p.reuse(c.Result)
 		delete(p.queues, c.Result)
 	case c.Name == "clSVMAlloc" && c.Result != 0:
 		p.addBlock(c)
