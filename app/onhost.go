@@ -3,6 +3,7 @@ package app
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +12,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"syscall"
+	"time"
 
 	"github.com/kballard/go-shellquote"
 	"go.uber.org/zap"
@@ -96,9 +98,6 @@ func (c *sessionCopy) take(link *connection, heard func(tiding)) error {
 			return fail(ExitOwnFailure, "", "The connection to %s was lost: %v.", c.host, link.Close(err))
 		case t.Piece != nil:
 			err = receiver.Take(*t.Piece)
-		case t.Original != "":
-			c.manifest.Remote = &session.Remote{Host: c.host, Session: t.Original}
-			err = c.writer.WriteManifest(c.manifest)
 		case t.Manifest != nil && t.Manifest.Remote != nil:
 			t.Manifest.Remote.Host, t.Manifest.Socket = c.host, c.manifest.Socket
 			if err = c.writer.WriteManifest(*t.Manifest); err == nil {
@@ -149,8 +148,13 @@ func (r *Run) executeOnHost() (session.Exit, error) {
 		defer channel.Close()
 		copied.manifest.Socket = channel.Name
 	}
-	folder := cmp.Or(r.target.HostFolder, r.target.Base)
-	go h.sendOrders(connecting, link, startOrder{r.target.Settings, folder, r.target.Project != nil, r.options.Console, h.check})
+	name, folder := time.Now().Format("2006-01-02_")+rand.Text()[:8], cmp.Or(r.target.HostFolder, r.target.Base)
+	copied.manifest.Remote = &session.Remote{Host: r.target.Host, Session: name}
+	if err := r.writer.WriteManifest(copied.manifest); err != nil {
+		r.writer.Discard()
+		return session.Exit{}, cmp.Or[error](link.Close(nil), unwritable(string(r.Dir()), err))
+	}
+	go h.sendOrders(connecting, link, startOrder{name, r.target.Settings, folder, r.target.Project != nil, r.options.Console, h.check})
 	inputTaken := make(chan struct{}, 1)
 	if r.options.Console {
 		go h.sendInput(connecting, inputTaken)
@@ -162,7 +166,7 @@ func (r *Run) executeOnHost() (session.Exit, error) {
 		started, answered = started || t.Started, t.Failure != nil || t.NeverStarted
 		r.hear(t, inputTaken)
 	})
-	if err != nil && (answered && !started || copied.manifest.Remote == nil) {
+	if err != nil && answered && !started {
 		r.writer.Discard()
 		return session.Exit{}, err
 	}

@@ -2,7 +2,6 @@ package app
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"os"
 	"os/signal"
@@ -36,6 +35,8 @@ type order struct {
 }
 
 type startOrder struct {
+	// Name is that of the session there. The near end chooses it, so that it can fetch the run even if no answer gets through.
+	Name      string
 	Target    project.Settings
 	Folder    string
 	OfProject bool
@@ -46,9 +47,7 @@ type startOrder struct {
 
 // tiding is a message from the server.
 type tiding struct {
-	// Original is the path of the session there. It comes first, in case no more gets through.
-	Original string
-	Piece    *remote.Piece
+	Piece *remote.Piece
 	// Manifest follows the pieces of one look at the session, with the progress of a check.
 	Manifest *session.Manifest
 	Progress *check.Progress
@@ -119,7 +118,7 @@ func (s *server) prepare(start startOrder) (err error) {
 		target.Project = &project.Project{Settings: target.Settings}
 	}
 	options := RunOptions{
-		Session: filepath.Join(s.sessionsDir(), time.Now().Format("2006-01-02_")+rand.Text()[:8]), served: true,
+		Session: filepath.Join(s.sessionsDir(), filepath.Base(start.Name)), served: true,
 		Started: func() { s.queue(tiding{Started: true}) },
 		Notify:  func(notice session.Notice) { s.queue(tiding{Notice: &notice}) },
 	}
@@ -151,9 +150,6 @@ func (s *server) serveRun(start startOrder) error {
 	context.AfterFunc(terminated, r.Stop)
 	go s.obey(toProgram)
 
-	if err := s.link.Send(tiding{Original: string(r.Dir())}); err != nil {
-		r.Stop()
-	}
 	sender := s.newSender(r.Dir())
 	defer sender.Close()
 	ended, sending := make(chan struct{}), make(chan error, 1)

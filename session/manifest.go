@@ -64,7 +64,7 @@ type Imported struct {
 // Remote says where a session is copied from.
 type Remote struct {
 	Host string `json:"host"`
-	// Session is the original's path, until all of it has been copied and it is removed.
+	// Session is the original's path, or at first its name, until all of it has been copied and it is removed.
 	Session string `json:"session,omitempty"`
 	// Clock is the server's time up to which the copy is whole.
 	Clock int64 `json:"clock"`

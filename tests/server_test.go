@@ -184,6 +184,16 @@ func TestDroppedConnectionLosesNothing(t *testing.T) {
 	contains(t, run(t, s.env, clscope, "fetch", string(r.dir)).Stderr, "No part of")
 }
 
+func TestRunWhoseServerWasNeverHeardCanBeFetched(t *testing.T) {
+	s, dir := startSSHServer(t), newSession(t)
+	deaf := shellquote.Join("bash", "-c", `exec "$@" > >(sed -u "/clscope.*ready/q"; sleep 1; exec cat >/dev/null)`, "bash", "ssh", "-F", filepath.Join(s.home, "ssh_config"))
+	lost := run(t, s.env.with("CLSCOPE_SSH="+deaf), clscope, "profile", "--host", "gpu", "-o", string(dir), "--", "sh", "-c", `echo | "$0" rounds`, program(t, "endings"))
+	equal(t, "exit", lost.Code, 125)
+	contains(t, lost.Stderr, "clscope fetch")
+	contains(t, run(t, s.env, clscope, "fetch", string(dir)).Stderr, "exited with code 0")
+	equal(t, "dispatches", readReport(t, dir).kernel("bump").Timed, 10)
+}
+
 func TestSessionFromAServerIsReadWhileItComes(t *testing.T) {
 	s := startSSHServer(t)
 	r := start(t, s.env, onGPU, program(t, "endings"), "rounds")
