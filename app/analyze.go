@@ -68,7 +68,7 @@ func SaveKernel(path string, before *string, text string) error {
 		path = linked
 	}
 	if err := renameio.WriteFile(path, []byte(text), 0o666, renameio.WithTempDir(filepath.Dir(path))); err != nil {
-		return fail(ExitOwnFailure, "Choose a folder that exists and that you can write to.", "Cannot write %s: %v.", path, reason(err))
+		return cannotWrite(path, err)
 	}
 	return nil
 }

@@ -3,17 +3,12 @@
 package app
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/adrg/xdg"
 	"go.uber.org/zap"
@@ -104,49 +99,6 @@ func logCore(file *os.File) zapcore.Core {
 	return zapcore.NewCore(zapcore.NewJSONEncoder(config), zapcore.Lock(file), zap.InfoLevel)
 }
 
-// The exit codes of a failure.
-const (
-	ExitOwnFailure  = 125
-	ExitCannotStart = 126
-	ExitNotFound    = 127
-)
-
-// Failure is an error that explains itself.
-type Failure struct {
-	session.Notice
-	ExitCode int
-}
-
-func (f *Failure) Error() string { return f.String() }
-
-func fail(code int, remedy, format string, args ...any) *Failure {
-	return &Failure{session.Notice{Cause: fmt.Sprintf(format, args...), Remedy: remedy}, code}
-}
-
-// reason returns the innermost cause, such as "permission denied", for a message that names the path itself.
-func reason(err error) error {
-	for errors.Unwrap(err) != nil {
-		err = errors.Unwrap(err)
-	}
-	return err
-}
-
-// sentence makes one of a Go error's text.
-func sentence(text string) string {
-	first, size := utf8.DecodeRuneInString(text)
-	return string(unicode.ToUpper(first)) + strings.TrimSuffix(text[size:], ".") + "."
-}
-
-// Explain logs an error, and returns it in the form that users are shown.
-func (a *App) Explain(err error) *Failure {
-	failure, ok := errors.AsType[*Failure](err)
-	if !ok {
-		failure = fail(ExitOwnFailure, "", "%s", sentence(err.Error()))
-	}
-	a.Log.Error(failure.Cause, zap.String("remedy", failure.Remedy))
-	return failure
-}
-
 // Getenv returns a variable of the environment that clscope started in.
 func (a *App) Getenv(name string) string { return a.environment[name] }
 
@@ -154,40 +106,4 @@ func (a *App) environmentWith(overrides map[string]string) map[string]string {
 	environment := maps.Clone(a.environment)
 	maps.Copy(environment, overrides)
 	return environment
-}
-
-// System describes the platforms and devices. It leaves a project's environment out, since LD_PRELOAD there
-// would have it run that project's code.
-// The error is a failure that says why there is no platform; the description then has the drivers that failed.
-func (a *App) System(ctx context.Context, timeout time.Duration) (probe.System, error) {
-	return a.probe(ctx, probe.Options{Environment: a.environment, Timeout: timeout})
-}
-
-// PlatformNames lists the platforms that a project can choose.
-func (a *App) PlatformNames(ctx context.Context) (names []string) {
-	system, _ := a.probe(ctx, probe.Options{Environment: a.environment, Brief: true}) // the list is then empty
-	for _, platform := range system.Platforms {
-		names = append(names, platform.Name)
-	}
-	return names
-}
-
-const driverRemedy = "Install your GPU's OpenCL driver, or the package pocl-opencl-icd to run on the CPU."
-
-func (a *App) probe(ctx context.Context, options probe.Options) (probe.System, error) {
-	system := probe.Run(ctx, options)
-	if ctx.Err() != nil {
-		return system, ctx.Err()
-	}
-	causes := []string{"There is no OpenCL platform."}
-	for _, failure := range system.Failures {
-		a.Log.Warn(failure.String(), zap.String("remedy", failure.Remedy))
-		causes = append(causes, failure.String())
-	}
-	if len(system.Platforms) > 0 {
-		return system, nil
-	} else if len(system.Failures) == 0 {
-		causes = append(causes, fmt.Sprintf("No driver is listed in %s.", probe.VendorsPath(options.Environment)))
-	}
-	return system, fail(ExitOwnFailure, driverRemedy, "%s", strings.Join(causes, " "))
 }

@@ -111,11 +111,8 @@ func (d *Debugger) Contents(b Buffer, version kernel.Version, offset, limit int6
 // objectContents has the agent read an object, on a queue of its own.
 func (d *Debugger) objectContents(handle uint64, offset, limit int64) (c buffer.Contents, err error) {
 	r := d.run()
-	var thread host.Thread
-	if err := r.do(func(c *host.Controller) (err error) {
-		thread, _, err = c.Selection()
-		return err
-	}); err != nil {
+	thread, _, err := r.selection()
+	if err != nil {
 		return c, err
 	}
 	defer r.letDriverRun()()

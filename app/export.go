@@ -29,7 +29,7 @@ func (a *App) Export(ctx context.Context, dir session.Dir, options export.Option
 	}
 	options.Registers = a.registers(ctx, t)
 	if err := export.Write(ctx, t, options); errors.As(err, new(*fs.PathError)) || errors.As(err, new(*os.LinkError)) {
-		return nil, fail(ExitOwnFailure, "Choose a folder that exists, has room, and that you can write to.", "Cannot write %s: %v.", options.Path, reason(err))
+		return nil, cannotWrite(options.Path, err)
 	} else if err != nil {
 		return nil, explainVersion(err)
 	}

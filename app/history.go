@@ -6,7 +6,6 @@ import (
 	"slices"
 	"sync"
 
-	"clscope/debugger/host"
 	"clscope/debugger/symbols"
 	"clscope/profiler/describe"
 	"clscope/profiler/trace"
@@ -57,11 +56,8 @@ func (h *history) read(pid int, use func(*trace.Trace, *describe.Describer, *tra
 // readHistory reads the trace of the selected process.
 func (d *Debugger) readHistory(use func(*trace.Trace, *describe.Describer, *trace.Process)) error {
 	r := d.run()
-	var thread host.Thread
-	if err := r.do(func(c *host.Controller) (err error) {
-		thread, _, err = c.Selection()
-		return err
-	}); err != nil {
+	thread, _, err := r.selection()
+	if err != nil {
 		return err
 	} else if r.attachTo != 0 {
 		return errors.New("the calls of a process that clscope did not start are not recorded")

@@ -2,8 +2,6 @@ package app
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -251,18 +249,4 @@ func (d *Debugger) SaveCapture(path string) error {
 			return copied.Keep(path)
 		})
 	})
-}
-
-// writeNew overwrites nothing, and leaves no file behind if it fails.
-func writeNew(path string, write func(*os.File) error) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if errors.Is(err, os.ErrExist) {
-		return fmt.Errorf("%s exists already, and clscope overwrites nothing", path)
-	} else if err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, reason(err))
-	} else if err = errors.Join(write(file), file.Close()); err != nil {
-		_ = os.Remove(path) // the first error is the one to tell
-		return fmt.Errorf("cannot write %s: %w", path, reason(err))
-	}
-	return nil
 }

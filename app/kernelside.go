@@ -1,7 +1,6 @@
 package app
 
 import (
-	"errors"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -10,7 +9,6 @@ import (
 	"sync"
 
 	"clscope/debugger/check"
-	"clscope/debugger/engine"
 	"clscope/debugger/host"
 	"clscope/debugger/kernel"
 	"clscope/opencl/clang"
@@ -168,15 +166,4 @@ func (s *kernelSide) status(b Breakpoint, inKernels host.Status) host.Status {
 		status.Pending += ", nor is it in a kernel that has run"
 	}
 	return status
-}
-
-// inUsersTerms names the user's own file where the engine refuses something.
-func (s *kernelSources) inUsersTerms(err error) error {
-	unsupported, ok := errors.AsType[*engine.Unsupported](err)
-	if !ok || unsupported.Line == 0 {
-		return err
-	}
-	named, place := *unsupported, s.placeOf(unsupported.File, unsupported.Line)
-	named.File.Name, named.Line = filepath.Base(place.File), place.Line
-	return &named
 }

@@ -3,14 +3,12 @@ package app
 import (
 	"cmp"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -18,7 +16,6 @@ import (
 
 	"clscope/debugger/symbols"
 	"clscope/opencl/capture"
-	"clscope/opencl/clang"
 	"clscope/opencl/ir"
 	"clscope/profiler/source"
 )
@@ -270,34 +267,6 @@ func (s *kernelSources) Macro(name string) (text string, found bool) {
 		}
 	}
 	return text, found
-}
-
-var unitPlace = regexp.MustCompile(`\b(program(?:-\d+)?\.cl):(\d+)`)
-
-// withUsersPlaces puts the user's files and lines into a text that names lines of a program's source.
-func (s *kernelSources) withUsersPlaces(text string) string {
-	return unitPlace.ReplaceAllStringFunc(text, func(found string) string {
-		name, number, _ := strings.Cut(found, ":")
-		line, _ := strconv.Atoi(number) // it is all digits
-		place := s.placeOf(ir.File{Name: name}, line)
-		return fmt.Sprintf("%s:%d", place.File, place.Line)
-	})
-}
-
-var ownInclusion = regexp.MustCompile(`In file included from <built-in>.*\n`)
-
-// explainCompiling gives all of clang's messages, with the user's own files and lines.
-func (s *kernelSources) explainCompiling(err error) error {
-	refusal, ok := errors.AsType[*clang.SourceError](err)
-	if !ok {
-		return err
-	}
-	log := ownInclusion.ReplaceAllString(strings.TrimSpace(refusal.Log), "")
-	return errors.New("clang cannot compile the kernel:\n" + s.withUsersPlaces(log))
-}
-
-func (s *kernelSources) placeOf(file ir.File, line int) symbols.Location {
-	return s.Places(&ir.Location{Line: line, Scope: &ir.Scope{File: file}})[0]
 }
 
 // usedFiles returns the paths of the files that the program is shown from.

@@ -40,7 +40,7 @@ func (a *App) CreateProject(path string, settings project.Settings) (*project.Pr
 	if errors.Is(err, fs.ErrExist) {
 		return nil, fail(ExitOwnFailure, "Open it, or choose another name.", "%s exists already.", path)
 	} else if errors.As(err, new(*fs.PathError)) {
-		return nil, fail(ExitOwnFailure, "Choose a folder that exists and that you can write to.", "Cannot write %s: %v.", path, reason(err))
+		return nil, cannotWrite(path, err)
 	}
 	return p, err
 }

@@ -12,7 +12,6 @@ import (
 	"go.uber.org/zap"
 
 	"clscope/app/project"
-	"clscope/debugger/symbols"
 	"clscope/profiler/advice"
 	"clscope/profiler/summary"
 	"clscope/profiler/trace"
@@ -108,17 +107,6 @@ func (a *App) Sessions(p *project.Project) ([]session.Dir, error) {
 	}
 	slices.SortFunc(dirs, func(a, b session.Dir) int { return cmp.Or(started[b].Compare(started[a]), cmp.Compare(a, b)) })
 	return dirs, err
-}
-
-// ownCaller passes over the system's libraries and headers, such as the C++ bindings.
-func (a *App) ownCaller(stack []trace.Frame) trace.Caller {
-	sites := a.CallSites(slices.DeleteFunc(stack, func(f trace.Frame) bool { return symbols.IsSystem(f.Module.Path) }))
-	if i := slices.IndexFunc(sites, func(s CallSite) bool { return s.File != "" && !symbols.IsSystem(s.File) }); i >= 0 {
-		return trace.Caller(sites[i].Location)
-	} else if len(sites) > 0 {
-		return trace.Caller{Function: sites[0].Function}
-	}
-	return trace.Caller{}
 }
 
 // Advise reads a session for its totals and advice. The caller closes the trace. Progress may be nil.

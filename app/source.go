@@ -5,19 +5,15 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"clscope/debugger/symbols"
-	"clscope/opencl/api"
 	"clscope/opencl/capture"
 	"clscope/profiler/describe"
 	"clscope/profiler/source"
 	"clscope/profiler/trace"
-	"clscope/profiler/units"
 	"clscope/session"
 )
 
@@ -100,62 +96,6 @@ func readText(text string, err error) string {
 	return text
 }
 
-func buildsText(t *trace.Trace, program *trace.Program) string {
-	read := func(id session.TextID) string { return strings.TrimSpace(readText(t.Dir.Text(id))) }
-	var lines []string
-	for _, build := range program.Builds {
-		outcome := "did not return"
-		if build.Returned {
-			outcome = api.StatusName(build.Status) + " after " + units.Duration(build.Duration())
-		}
-		lines = append(lines, build.Function+": "+outcome, "Options: "+cmp.Or(read(build.Options), "none"))
-		for _, log := range build.Logs {
-			status := api.Formatter{}.Value("cl_build_status", uint64(log.Status))
-			if text := read(log.Text); text != "" {
-				lines = append(lines, fmt.Sprintf("%s on %s, with this log:", status, log.Device), text)
-			} else {
-				lines = append(lines, fmt.Sprintf("%s on %s, with an empty log.", status, log.Device))
-			}
-		}
-		lines = append(lines, "")
-	}
-	return strings.TrimSpace(cmp.Or(strings.Join(lines, "\n"), "The program was not built."))
-}
-
-// CallSite is one frame of the host stack of a call.
-type CallSite struct {
-	symbols.Location
-	// Text names the frame as well as it can be named.
-	Text string
-}
-
-// CallSites resolves a host stack. It reads debug information, so the first use of a module can take a moment.
-func (a *App) CallSites(stack []trace.Frame) (sites []CallSite) {
-	for _, frame := range stack {
-		m, places := frame.Module, []symbols.Place{{}}
-		text := fmt.Sprintf("%s+%#x", filepath.Base(cmp.Or(m.Path, "unknown")), frame.Address)
-		if frame.Function+frame.File != "" {
-			text, places[0].Location = "", symbols.Location{Function: frame.Function, File: frame.File, Line: frame.Line}
-		} else if info, err := os.Stat(m.Path); err == nil && (info.Size() != m.Size || info.ModTime().UnixNano() != m.Modified) {
-			text += " (rebuilt since the run)"
-		} else if err == nil {
-			// A return address lies after its call, and may be on the next line.
-			places = a.symbols.Locate(m.Path, frame.Address-1)
-		}
-		for _, place := range places {
-			site := CallSite{place.Location, text}
-			if site.File != "" {
-				site.Text = fmt.Sprintf("%s:%d", filepath.Base(site.File), site.Line)
-			}
-			// What lies above main is the C library's start-up.
-			if sites = append(sites, site); site.Function == "main" {
-				return sites
-			}
-		}
-	}
-	return sites
-}
-
 // HostSources lists the user's own files that the target's executable was built from.
 func (a *App) HostSources(target Target) (paths []string) {
 	executable, err := target.findExecutable(a.environmentWith(target.Environment))
@@ -200,32 +140,6 @@ func (t Target) FrameSource(frame session.Frame) Source {
 		s.Origin += " has changed since " + filepath.Base(frame.Module) + " was built, so its lines may be off."
 	}
 	return s
-}
-
-// A compiler's message begins with FILE:LINE:COLUMN, or in NVIDIA's case FILE(LINE).
-var logPlace = regexp.MustCompile(`([^\s:"]+)(?::(\d+):\d+|\((\d+)\):|", line (\d+):)`)
-
-// LogLine is a line of a build log, with the place that it names. Line is 0 if there is none to go to.
-type LogLine struct {
-	Text string
-	// File is empty for the program's own source, for which drivers make up a name. Text leaves that out.
-	File string
-	Line int
-}
-
-// ReadLogLine reads a line of a build log.
-func ReadLogLine(text string) LogLine {
-	m := logPlace.FindStringSubmatch(text)
-	if m == nil {
-		return LogLine{Text: text}
-	}
-	line, _ := strconv.Atoi(m[2] + m[3] + m[4])
-	if filepath.IsAbs(m[1]) && isFile(m[1]) {
-		return LogLine{text, m[1], line}
-	} else if strings.HasSuffix(m[1], ".h") {
-		return LogLine{Text: text}
-	}
-	return LogLine{Text: strings.Replace(text, m[1], "source", 1), Line: line}
 }
 
 // HostSource reads a source file.

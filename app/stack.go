@@ -34,12 +34,18 @@ func (d *Debugger) Threads() (threads []host.Thread, err error) {
 // replayThread stands for an enqueuing thread that is gone. Its number is 0.
 const replayThread = "replay"
 
-// Stack returns the selected thread, with the selected frame, and all its frames.
-func (d *Debugger) Stack() (thread host.Thread, frames []session.Frame, err error) {
-	err = d.run().do(func(c *host.Controller) error {
+// selection returns the host's selected thread and its frames.
+func (r *debugRun) selection() (thread host.Thread, frames []session.Frame, err error) {
+	err = r.do(func(c *host.Controller) error {
 		thread, frames, err = c.Selection()
 		return err
 	})
+	return thread, frames, err
+}
+
+// Stack returns the selected thread, with the selected frame, and all its frames.
+func (d *Debugger) Stack() (thread host.Thread, frames []session.Frame, err error) {
+	thread, frames, err = d.run().selection()
 	v := d.visiting()
 	if v == nil {
 		return thread, frames, err
@@ -112,11 +118,7 @@ func (d *Debugger) SelectFrame(level int) error {
 	if v == nil {
 		return selectInHost(level)
 	}
-	var frames []session.Frame
-	_ = r.do(func(c *host.Controller) (err error) {
-		_, frames, err = c.Selection()
-		return err
-	}) // the kernel's are then all that there are
+	_, frames, _ := r.selection() // the kernel's are then all that there are
 	return v.look(func(replay *kernel.Replay) (err error) {
 		own, _ := replay.Frames()
 		callers := v.callersIn(frames)

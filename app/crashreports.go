@@ -34,7 +34,7 @@ func (r CrashReports) Text() string { return summary.CrashText(r.Manifest, r.Cra
 // Export writes the text to a file that only its owner can read.
 func (r CrashReports) Export(path string) error {
 	if err := renameio.WriteFile(path, []byte(r.Text()), 0o600, renameio.WithStaticPermissions(0o600)); err != nil {
-		return fail(ExitOwnFailure, "Choose a folder that exists and that you can write to.", "Cannot write %s: %v.", path, reason(err))
+		return cannotWrite(path, err)
 	}
 	return nil
 }
