@@ -3,15 +3,18 @@
 package agent
 
 import (
-	"bytes"
-	"crypto/sha256"
 	"embed"
+	"encoding/hex"
 	"errors"
 	"fmt"
+	"hash/crc32"
+	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
+	"sync"
 	"syscall"
 
 	"github.com/google/renameio/v2"
@@ -29,23 +32,37 @@ const libraryName = "libclscope-agent.so"
 var platformNames = map[string][]string{"64": {"x86_64", "haswell", "xeon_phi"}, "32": {"i686", "i586"}}
 
 // Has32Bit reports whether this build carries an agent for 32-bit programs.
-func Has32Bit() bool { return library("32") != nil }
+func Has32Bit() bool { return builtSums()["32"] != "" }
 
-func library(bits string) []byte {
-	data, _ := built.ReadFile("built/agent" + bits + ".so")
-	return data
+func builtPath(bits string) string { return "built/agent" + bits + ".so" }
+
+var builtSums = sync.OnceValue(func() map[string]string {
+	return map[string]string{"64": checksum(built, builtPath("64")), "32": checksum(built, builtPath("32"))}
+})
+
+// checksum returns "" for a file that cannot be read. Each run waits for seven of these, so no file is copied whole.
+func checksum(folder fs.FS, name string) string {
+	file, err := folder.Open(name)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	sum := crc32.NewIEEE()
+	if _, err := io.Copy(sum, file); err != nil {
+		return ""
+	}
+	return hex.EncodeToString(sum.Sum(nil))
 }
 
 // Install copies the agent into the first of the folders that suits, and returns the path by which programs
 // load it. The copy stays, because processes of a run may outlive clscope and start others.
 func Install(folders ...string) (string, error) {
-	if library("64") == nil {
+	if builtSums()["64"] == "" {
 		return "", errors.New("this executable was built without the agent; build it with make")
 	}
-	digest := sha256.Sum256(append(library("64"), library("32")...))
 	var failures []error
 	for _, folder := range folders {
-		path, err := installIn(folder, fmt.Sprintf("agent-%x", digest[:8]))
+		path, err := installIn(folder, "agent-"+builtSums()["64"]+builtSums()["32"])
 		if err == nil {
 			return path, nil
 		}
@@ -60,12 +77,12 @@ func installIn(folder, version string) (string, error) {
 	}
 	root := filepath.Join(folder, version)
 	if runtime.GOARCH != "amd64" || !Has32Bit() {
-		return filepath.Join(root, libraryName), writeLibrary(root, library("64"))
+		return filepath.Join(root, libraryName), writeLibrary(root, "64")
 	}
 	// One path serves both word sizes, since the dynamic linker of each process fills in the middle.
 	for bits, names := range platformNames {
 		for _, name := range names {
-			if err := writeLibrary(filepath.Join(root, name), library(bits)); err != nil {
+			if err := writeLibrary(filepath.Join(root, name), bits); err != nil {
 				return "", err
 			}
 		}
@@ -95,13 +112,13 @@ func prepareFolder(folder string) error {
 	return nil
 }
 
-func writeLibrary(folder string, data []byte) error {
-	path := filepath.Join(folder, libraryName)
-	if present, err := os.ReadFile(path); err == nil && bytes.Equal(present, data) {
+func writeLibrary(folder, bits string) error {
+	if checksum(os.DirFS(folder), libraryName) == builtSums()[bits] {
 		return nil
 	}
-	if err := os.MkdirAll(folder, 0o755); err != nil {
+	data, err := built.ReadFile(builtPath(bits))
+	if err := errors.Join(err, os.MkdirAll(folder, 0o755)); err != nil {
 		return err
 	}
-	return renameio.WriteFile(path, data, 0o644, renameio.WithTempDir(folder))
+	return renameio.WriteFile(filepath.Join(folder, libraryName), data, 0o644, renameio.WithTempDir(folder))
 }
