@@ -46,6 +46,7 @@ type Side struct {
 	Max       int64  `json:"max_ns"`
 
 	variance, freedom float64 // of the total
+	turns             []int64 // as in trace.Group
 }
 
 // Change is how the total time of one of them has changed.
@@ -89,7 +90,9 @@ func sides(totals *trace.Totals, section string, onSeveral map[string]bool) map[
 			if section == Kernels && onSeveral[name] {
 				name += " on " + g.Device
 			}
-			all[name] = sideOf(g.Calls, g.Bytes, g.Durations)
+			side := sideOf(g.Calls, g.Bytes, g.Durations)
+			side.turns = g.Turns[:]
+			all[name] = side
 		}
 	}
 	for _, f := range api.Functions {
@@ -118,9 +121,11 @@ func Of(before, after *trace.Totals) Comparison {
 		var allOld, allNow Side
 		*list = []Change{}
 		for _, name := range names {
-			*list = append(*list, change(name, old[name], now[name]))
-			allOld.add(old[name])
-			allNow.add(now[name])
+			before, after := old[name], now[name]
+			pair(&before, &after)
+			*list = append(*list, change(name, before, after))
+			allOld.add(before)
+			allNow.add(after)
 		}
 		slices.SortStableFunc(*list, func(a, b Change) int { return cmp.Compare(max(b.Time, -b.Time), max(a.Time, -a.Time)) })
 		c.Totals = append(c.Totals, change("all "+Sections[i], allOld, allNow))
@@ -167,6 +172,8 @@ func change(name string, before, after Side) Change {
 		c.Verdict = Slower
 	case float64(-c.Time) > noise, isApart(after, before) && c.Time < 0:
 		c.Verdict = Faster
+	case before.isOneCommand() && after.isOneCommand() && c.Time != 0:
+		c.Verdict = Unsure
 	}
 	if before.Total > 0 && after.Timed > 0 {
 		c.Percent = new(100 * float64(c.Time) / float64(before.Total))

@@ -88,6 +88,9 @@ type Group struct {
 	Work
 	Index     uint32 // among the groups
 	Histogram Histogram
+	// Turns has the time of the Nth timed command in element N, and wraps around, so that two runs can be paired.
+	// Its length is prime, lest it fall in step with a program's loop.
+	Turns [61]int64
 	// ByRank has the total time of each rank of a parallel job.
 	ByRank map[int]int64
 	// Figures sum up what an imported file says of the commands.
@@ -144,6 +147,7 @@ func (t *Totals) group(kind CommandKind, name, device string) *Group {
 }
 
 func (t *Totals) addTimed(group *Group, queue *Queue, c *Command, id CommandID) {
+	group.Turns[group.Timed%int64(len(group.Turns))] += c.Duration()
 	for _, work := range workOf(group, queue) {
 		work.add(c.Duration(), id.Event())
 		work.TimedBytes += c.Bytes
