@@ -1,11 +1,11 @@
 package app
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"runtime/debug"
 	"slices"
 	"sync"
@@ -106,12 +106,13 @@ func (k *dispatches) fail(name string, cause error) {
 	}
 }
 
-var programVariable = regexp.MustCompile(`(?m)^@.* addrspace\(1\) global `)
+// programVariable is in the IR's definition of each program-scope variable.
+const programVariable = " addrspace(1) global "
 
 // Load implements mirror.Client.
 func (k *dispatches) Load(ir []byte) (mirror.Program, error) {
 	p, err := engine.Load(ir)
-	return &debuggedProgram{dispatches: k, program: p, hasVariables: programVariable.Match(ir), kernels: map[string]examinedKernel{}}, err
+	return &debuggedProgram{dispatches: k, program: p, hasVariables: bytes.Contains(ir, []byte(programVariable)), kernels: map[string]examinedKernel{}}, err
 }
 
 type debuggedProgram struct {
@@ -134,7 +135,7 @@ func (p *debuggedProgram) examined(d *capture.Dispatch) examinedKernel {
 	e, known := p.kernels[d.Kernel]
 	if !known {
 		e.sources = p.places.sourcesOf(d.Program, d.Kernel, nil)
-		k, err := p.program.Kernel(d.Kernel)
+		k, err := p.program.KernelForStepping(d.Kernel)
 		if err == nil {
 			e.listing, err = kernel.NewListing(k, e.sources)
 		}

@@ -104,7 +104,7 @@ func (s *kernelSide) compile(ctx context.Context, program capture.Program, file 
 		return nil, nil, err
 	}
 	sources := s.places.sourcesOf(output.Program, file.Kernel, edits)
-	k, err := loaded.Kernel(file.Kernel)
+	k, err := loaded.KernelForStepping(file.Kernel)
 	return k, sources, sources.inUsersTerms(err)
 }
 

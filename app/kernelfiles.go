@@ -3,6 +3,7 @@ package app
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -69,11 +70,16 @@ func (k *kernelFiles) search(whole string) []source.File {
 	return k.known
 }
 
-// includeFolders returns those of a build's -I options, where an installed program often keeps its kernels too.
+// includeFolders returns those of a build's -I options and included files, where an installed program often keeps its kernels too.
 func includeFolders(unit capture.Unit) (folders []string) {
 	options, _ := clang.ReadOptions(unit, capture.Device{}) // the paths before a bad option must do
 	for _, argument := range options.Arguments() {
 		if folder, is := strings.CutPrefix(argument, "-I"); is {
+			folders = append(folders, folder)
+		}
+	}
+	for _, included := range slices.Sorted(maps.Keys(unit.Files)) {
+		if folder := filepath.Dir(included); !slices.Contains(folders, folder) {
 			folders = append(folders, folder)
 		}
 	}

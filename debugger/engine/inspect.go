@@ -8,9 +8,17 @@ import (
 	"clscope/opencl/ir"
 )
 
+var stepped = ssa.Options{Traced: true, Mirrored: true}
+
+// KernelForStepping is Kernel, and meanwhile prepares its SteppedGraph. Each takes seconds for the largest kernels.
+func (p *Program) KernelForStepping(name string) (*Kernel, error) {
+	go p.variant(name, stepped) //nolint:errcheck // SteppedGraph gives the error
+	return p.Kernel(name)
+}
+
 // SteppedGraph returns the kernel with its lines, calls and variables, without a dispatch.
 func (k *Kernel) SteppedGraph() (*ssa.Graph, error) {
-	v, err := k.program.variant(k.Name, ssa.Options{Traced: true, Mirrored: true})
+	v, err := k.program.variant(k.Name, stepped)
 	if err != nil {
 		return nil, err
 	}

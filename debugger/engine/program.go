@@ -17,20 +17,15 @@ type Unsupported = lower.Unsupported
 
 // Program is a module of IR. Any goroutine may use it and its kernels.
 type Program struct {
-	// mutex guards the module, which is read lazily, and everything that is made from it.
+	// mutex guards the module, which is read lazily.
 	mutex    sync.Mutex
 	module   *ir.Module
-	variants map[variantKey]compiled
+	variants sync.Map // of func() (*variant, error), by variantKey
 }
 
 type variantKey struct {
 	kernel string
 	ssa.Options
-}
-
-type compiled struct {
-	*variant
-	err error
 }
 
 // Load takes clang's IR. It reads a function only when a kernel needs it.
@@ -39,25 +34,21 @@ func Load(text []byte) (*Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Program{module: module, variants: map[variantKey]compiled{}}, nil
+	return &Program{module: module}, nil
 }
 
 // Kernels lists the names of the kernels.
 func (p *Program) Kernels() []string { return p.module.Kernels() }
 
 func (p *Program) variant(kernel string, options ssa.Options) (*variant, error) {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	key := variantKey{kernel, options}
-	c, known := p.variants[key]
-	if !known {
-		var lowered *lower.Kernel
-		if lowered, c.err = lower.Lower(p.module, kernel, options); c.err == nil {
-			c.variant, c.err = newVariant(lowered)
+	once, _ := p.variants.LoadOrStore(variantKey{kernel, options}, sync.OnceValues(func() (*variant, error) {
+		lowered, err := lower.Lower(p.module, &p.mutex, kernel, options)
+		if err != nil {
+			return nil, err
 		}
-		p.variants[key] = c
-	}
-	return c.variant, c.err
+		return newVariant(lowered)
+	}))
+	return once.(func() (*variant, error))()
 }
 
 // Kernel is a kernel that can be run, any number of times.

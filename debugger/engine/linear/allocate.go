@@ -104,7 +104,12 @@ func (l *liveness) of(v *ssa.Value) []stretch {
 			live = append(live, stretch{defined, u.position + 1})
 			continue
 		}
-		live = append(live, stretch{l.blocks[u.block.Index].start, u.position + 1})
+		// The walk mostly goes on to the block before, and sorting each of thousands would take longer than all the rest.
+		if last := &live[len(live)-1]; last.start == u.position+1 {
+			last.start = l.blocks[u.block.Index].start
+		} else {
+			live = append(live, stretch{l.blocks[u.block.Index].start, u.position + 1})
+		}
 		if l.liveIn[u.block.Index] != l.walks {
 			l.liveIn[u.block.Index] = l.walks
 			for _, from := range u.block.Predecessors {

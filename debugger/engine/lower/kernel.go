@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"clscope/debugger/engine/alu"
 	"clscope/debugger/engine/ssa"
@@ -107,8 +108,9 @@ type refusal struct{ error }
 // values are the scalars of a value of the IR, in the order of memory.
 type values = []*ssa.Value
 
-// Lower lowers the kernel of that name. What it cannot run is an *Unsupported.
-func Lower(module *ir.Module, name string, options ssa.Options) (k *Kernel, err error) {
+// Lower lowers the kernel of that name. What it cannot run is an *Unsupported. The lock is held while the module
+// is read, which is a small part of the time.
+func Lower(module *ir.Module, reading sync.Locker, name string, options ssa.Options) (k *Kernel, err error) {
 	if !slices.Contains(module.Kernels(), name) {
 		return nil, fmt.Errorf("the program has no kernel called %s", name)
 	}
@@ -122,6 +124,14 @@ func Lower(module *ir.Module, name string, options ssa.Options) (k *Kernel, err 
 			k, err = nil, fmt.Errorf("the engine failed to translate kernel %s: %v", name, failure)
 		}
 	}()
+	k = translate(module, reading, name, options)
+	k.Optimize()
+	return k, nil
+}
+
+func translate(module *ir.Module, reading sync.Locker, name string, options ssa.Options) *Kernel {
+	reading.Lock()
+	defer reading.Unlock()
 	b := &builder{Kernel: &Kernel{Graph: ssa.New(options)}, module: module, numbers: map[string]int{}, globals: map[string]*ssa.Region{}}
 	for i, global := range module.Globals() {
 		b.numbers[global] = i
@@ -133,8 +143,7 @@ func Lower(module *ir.Module, name string, options ssa.Options) (k *Kernel, err 
 	if b.FirstFreeRegion >= ssa.MaxRegions {
 		b.refuse("a program with more than %d variables", ssa.MaxRegions)
 	}
-	b.Optimize()
-	return b.Kernel, nil
+	return b.Kernel
 }
 
 func must[T any](value T, err error) T {
