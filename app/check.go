@@ -201,6 +201,9 @@ func (a *App) LineProfileAt(path string) (session.Dir, error) {
 	return dir, err
 }
 
+// LacksSource reports whether RefuseBinaries could have had some dispatches replayed.
+func LacksSource(r session.Replay) bool { return r.Reason == mirror.ErrUnknownBinary.Error() }
+
 // Suppress adds a finding to those that a project says are intended, and saves the project.
 func Suppress(p *project.Project, finding session.Finding, reason string) error {
 	settings, suppression := p.Settings, check.SuppressionOf(finding)

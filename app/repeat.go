@@ -20,12 +20,8 @@ type Repeat struct {
 	// Target is the session's program, for where its project is not at hand, and Command that as a shell has it.
 	Target  Target
 	Command string
-
-	dir session.Dir
+	Dir     session.Dir
 }
-
-// IsOf reports whether the session is one of a project's.
-func (r Repeat) IsOf(p *project.Project) bool { return filepath.Dir(string(r.dir)) == p.SessionsDir() }
 
 func recordedTarget(m session.Manifest) Target {
 	return Target{Settings: project.Settings{Executable: m.Executable, Arguments: m.Arguments, SourceFolders: m.SourceFolders}, Base: m.WorkingDirectory}
@@ -61,6 +57,6 @@ func RepeatDispatch(t *trace.Trace, e trace.Event) (Repeat, error) {
 	return Repeat{
 		Breakpoint: Breakpoint{Breakpoint: host.Breakpoint{Location: name, Condition: fmt.Sprintf("%s == %d", kernel.DispatchVariable, nth)}, Temporary: true},
 		Target:     target,
-		Command:    shellquote.Join(append([]string{m.Executable}, m.Arguments...)...), dir: t.Dir,
+		Command:    shellquote.Join(append([]string{m.Executable}, m.Arguments...)...), Dir: t.Dir,
 	}, nil
 }

@@ -23,7 +23,6 @@ import (
 )
 
 const (
-	shownOfKernel  = 40 // lines
 	targetsKey     = "targets"
 	defaultTargets = "hawaii, gfx1030, ptx"
 	newKernel      = "kernel void scale(global float *a, float factor) {\n    a[get_global_id(0)] *= factor;\n}\n"
@@ -93,9 +92,7 @@ func (w *Window) analyze(key, path string, source analyzer.Source, kernel string
 	})
 	w.documents.close(welcomeKey)
 	if definition, found := texts.FindKernel(source.Text, kernel, -1); found && v != nil {
-		// The editor scrolls no further than it must, so this shows the kernel's body too.
-		v.editor.goTo(min(definition.Line+shownOfKernel, strings.Count(source.Text, "\n")))
-		v.editor.goTo(definition.Line)
+		v.editor.openAt(definition.Line)
 	}
 }
 

@@ -56,9 +56,6 @@ func (w *Window) showCheck(dir session.Dir) {
 		}})
 		widen := doc.shown
 		doc.shown = func() {
-			if w.debug.state == idle {
-				w.arrange(false)
-			}
 			widen()
 			look.Focus(c.findings)
 		}
@@ -190,7 +187,18 @@ func (c *checkView) listFindings() {
 
 func (c *checkView) listVerdicts() {
 	var fields []lines.Field
+	var skipped int64
+	if w := c.window; w.owns(c.dir) && slices.ContainsFunc(c.checks.Replays, app.LacksSource) {
+		fields = append(fields, lines.Field{Value: "Check again and refuse cached binaries, so that the program builds from source", Follow: func() {
+			w.debug.refusesBinaries = true
+			w.setMenu()
+			w.check()
+		}})
+	}
 	for _, r := range c.checks.Replays {
+		if r.Verdict == session.Skipped {
+			skipped += r.Count
+		}
 		field := lines.Field{Name: r.Kernel, Value: fmt.Sprintf("%s, in %s", r.Verdict, english.Plural(int(r.Count), "dispatch", "dispatches"))}
 		if r.Reason != "" {
 			field.Value += ": " + r.Reason
@@ -204,6 +212,10 @@ func (c *checkView) listVerdicts() {
 	}
 	for _, f := range c.checks.Suppressed {
 		fields = append(fields, lines.Field{Name: f.Kernel, Value: fmt.Sprintf("suppressed: %s: %s", f.Position, f.Message), Colour: look.Muted})
+	}
+	if skipped > 0 {
+		c.tabs.Items[1].Text = fmt.Sprintf("Verdicts (%s skipped)", humanize.Comma(skipped))
+		c.tabs.Refresh()
 	}
 	c.verdicts.Empty = "No dispatch has been replayed."
 	c.verdicts.Set(fields)

@@ -36,7 +36,7 @@ func (w *Window) showCrash(dir session.Dir) {
 		})
 		export := look.FlatButton("Export…", theme.DocumentSaveIcon(), func() { w.askExport(dir, reports) })
 		buttons := container.NewHBox(copyText, export)
-		if p := w.project; len(reports.Crashes[0].Kernels) > 0 && p != nil && filepath.Dir(string(dir)) == p.SessionsDir() {
+		if len(reports.Crashes[0].Kernels) > 0 && w.owns(dir) {
 			lead := look.FlatButton("Check its kernels", theme.ConfirmIcon(), w.check)
 			if dir.HasChecks() {
 				lead = look.FlatButton("What the check found", theme.ConfirmIcon(), func() { w.showCheck(dir) })

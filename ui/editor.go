@@ -2,6 +2,7 @@ package ui
 
 import (
 	"fmt"
+	"strings"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
@@ -23,6 +24,14 @@ func newEditor(text string) *editor {
 	e.SetText(text)
 	e.content = container.NewBorder(nil, container.NewVBox(widget.NewSeparator(), place.RichText), nil, nil, e.keyedEntry)
 	return e
+}
+
+// openAt is goTo with the lines after it in sight, since the entry scrolls no further than it must.
+func (e *editor) openAt(line int) {
+	const above, below = 3, 80
+	for _, stop := range []int{line + below, line - above, line} {
+		e.goTo(min(stop, strings.Count(e.Text, "\n")+1))
+	}
 }
 
 // goTo puts the cursor at the start of a line, counted from 1, and takes the keyboard.

@@ -30,11 +30,16 @@ type histograms struct {
 
 	groups []*trace.Group
 	bars   []trace.Bar
+	// chosen is set once the user has picked one. Until then the slowest so far is shown.
+	chosen bool
 }
 
 func newHistograms(s *sessionView) *histograms {
 	h := &histograms{session: s, spread: look.NewHint("", false), chart: chart.New()}
-	h.chooser = widget.NewSelect(nil, func(string) { h.draw() })
+	h.chooser = widget.NewSelect(nil, func(string) {
+		h.chosen = true
+		h.draw()
+	})
 	h.chooser.PlaceHolder = "Nothing is timed"
 	h.chart.OnTapped = func(i int) {
 		bar, group := h.bars[i], h.groups[h.chooser.SelectedIndex()]
@@ -60,7 +65,7 @@ func (h *histograms) update() {
 			names = append(names, name)
 		}
 	}
-	if h.chooser.Options = names; !slices.Contains(names, h.chooser.Selected) {
+	if h.chooser.Options = names; !h.chosen || !slices.Contains(names, h.chooser.Selected) {
 		h.chooser.Selected = append(names, "")[0]
 	}
 	h.chooser.Refresh()
@@ -71,7 +76,7 @@ func (h *histograms) draw() {
 	data, spread := chart.Data{}, ""
 	if i := h.chooser.SelectedIndex(); i >= 0 {
 		h.session.trace.RLock()
-		h.bars, spread = h.groups[i].Histogram.Bars(histogramBars), humanize.Comma(h.groups[i].Timed)+" timed; "+summary.SpreadText(h.groups[i])
+		h.bars, spread = h.groups[i].Histogram.Widened(histogramBars).Bars(histogramBars), humanize.Comma(h.groups[i].Timed)+" timed; "+summary.SpreadText(h.groups[i])
 		h.session.trace.RUnlock()
 		data.Title = "Commands by duration, on a logarithmic scale" + h.session.rangeNote() + ". Click a bar to list its calls."
 		for _, bar := range h.bars {

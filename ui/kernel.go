@@ -227,7 +227,7 @@ func (w *Window) debugDispatch(again app.Repeat) {
 	switch {
 	case w.run != nil || w.debug.state != idle:
 		w.fail("Cannot debug", errDebugging)
-	case w.project != nil && again.IsOf(w.project):
+	case w.owns(again.Dir):
 		w.whenReady("Cannot debug", func(p *project.Project) { start(app.ProjectTarget(p)) })
 	default:
 		w.confirm("Debug this dispatch", "This runs the session's program again, without any environment that it was given:\n\n"+again.Command, "Debug", func() { start(again.Target) })

@@ -110,3 +110,8 @@ func (w *Window) openSample(sample assets.Sample) {
 		w.showFrame(session.Frame{File: filepath.Join(filepath.Dir(path), sample.Guide)})
 	}
 }
+
+// owns reports whether a session is one of the open project's.
+func (w *Window) owns(dir session.Dir) bool {
+	return w.project != nil && filepath.Dir(string(dir)) == w.project.SessionsDir()
+}

@@ -41,7 +41,7 @@ func (d *debugging) editKernel() {
 			closed: func() { delete(d.editors, key) },
 		}, func() {})
 	})
-	e.editor.goTo(frame.Line)
+	e.editor.openAt(frame.Line)
 }
 
 func (e *kernelEditor) layOut() fyne.CanvasObject {

@@ -198,6 +198,7 @@ func (w *Window) stop() {
 	switch {
 	case w.debug.ofCapture:
 		w.debug.endCapture()
+		w.status.say("The capture is closed.")
 	case w.debug.state != idle:
 		go w.debug.debugger.End()
 	case w.run != nil:

@@ -45,6 +45,9 @@ func showTable(view *lines.View, table summary.Table) {
 // widen gives a document the room of the details and the output for as long as it is in front.
 func (w *Window) widen(doc *document) *document {
 	set := func(wide bool) {
+		if wide && w.debug.state == idle {
+			w.arrange(false)
+		}
 		if !w.debugLayout {
 			look.Show(w.details.content, !wide)
 			look.Show(w.output.content, !wide)

@@ -50,6 +50,12 @@ func (h *Histogram) add(duration int64) {
 	h.counts[bucket-h.first]++
 }
 
+// Widened adds empty buckets on both sides of a histogram that has fewer than so many.
+func (h *Histogram) Widened(least int) *Histogram {
+	margin := make([]uint32, min(h.first, max(0, least-len(h.counts))/2))
+	return &Histogram{h.first - len(margin), slices.Concat(margin, h.counts, margin)}
+}
+
 // Bar counts the durations from From up to, and without, To.
 type Bar struct {
 	From  int64 `json:"from_ns"`
