@@ -352,3 +352,9 @@ func TestPausingAKernelThatDoesNotEnd(t *testing.T) {
 	contains(t, output.String(), "Paused, spin at", "turns > 0 = 1\n")
 	equal(t, "exit", r.wait(), 0)
 }
+
+func TestAMissingCaptureIsRefusedBeforeThePrompt(t *testing.T) {
+	refused := run(t, nil, clscope, "debug", filepath.Join(t.TempDir(), "7-blur.capture"))
+	equal(t, "exit", refused.Code, 125)
+	contains(t, refused.Stderr, "Cannot open the capture")
+}

@@ -59,10 +59,12 @@ func New(options Options) *Shell {
 	return s
 }
 
-// Open loads the project's breakpoints, or attaches.
+// Open loads the project's breakpoints, attaches, or says what is wrong with a capture.
 func (s *Shell) Open() error {
 	if s.PID != 0 {
 		return s.attach(fmt.Sprint(s.PID))
+	} else if s.Capture != "" {
+		return app.CheckCapture(s.Capture)
 	} else if s.Target.Project != nil {
 		return s.debugger.LoadBreakpoints(s.Target.Project)
 	}
