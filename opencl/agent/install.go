@@ -46,7 +46,7 @@ func checksum(folder fs.FS, name string) string {
 	if err != nil {
 		return ""
 	}
-	defer file.Close()
+	defer file.Close() //nolint:errcheck // it is only read
 	sum := crc32.NewIEEE()
 	if _, err := io.Copy(sum, file); err != nil {
 		return ""

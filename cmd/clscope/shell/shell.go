@@ -61,11 +61,12 @@ func New(options Options) *Shell {
 
 // Open loads the project's breakpoints, attaches, or says what is wrong with a capture.
 func (s *Shell) Open() error {
-	if s.PID != 0 {
+	switch {
+	case s.PID != 0:
 		return s.attach(fmt.Sprint(s.PID))
-	} else if s.Capture != "" {
+	case s.Capture != "":
 		return app.CheckCapture(s.Capture)
-	} else if s.Target.Project != nil {
+	case s.Target.Project != nil:
 		return s.debugger.LoadBreakpoints(s.Target.Project)
 	}
 	return nil
