@@ -109,9 +109,12 @@ func (r *Run) addTrace(crash *session.Crash, fill func(*stream.Call, int)) {
 	for _, id := range d.LastCalls(crashCalls, func(id trace.CallID) bool { return t.ThreadOf(id).Process == process }) {
 		crash.LastCalls = append(crash.LastCalls, d.CallLine(id))
 	}
+	var kernels []*trace.Kernel
 	for _, id := range t.Unfinished(process, crashCommands) {
-		crash.Running = append(crash.Running, d.CommandLine(id))
-		if kernel := t.KernelOf(t.Command(id)); kernel != nil && !slices.Contains(crash.Kernels, kernel.Name) {
+		crash.Running, kernels = append(crash.Running, d.CommandLine(id)), append(kernels, t.KernelOf(t.Command(id)))
+	}
+	for _, kernel := range append(kernels, t.OpenDispatches(process)...) {
+		if kernel != nil && !slices.Contains(crash.Kernels, kernel.Name) {
 			crash.Kernels = append(crash.Kernels, kernel.Name)
 		}
 	}

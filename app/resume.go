@@ -257,7 +257,7 @@ func (d *Debugger) move(how func(*host.Controller) (host.Stop, error)) (stop Sto
 	if r.dispatches != nil && (err == nil || ended) {
 		if v := r.dispatches.next(ended || stop.Reason == host.Interrupted); v != nil {
 			if !ended && stop.Reason != host.Interrupted && stop.Reason != host.Paused {
-				r.heldBack = &stop
+				r.heldBack = new(stop)
 			}
 			return d.arrive(v)
 		}

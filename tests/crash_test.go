@@ -98,6 +98,14 @@ func TestCrashesOfOtherKindsAndPlaces(t *testing.T) {
 	contains(t, crashText(t, d.dir), "crashed in poke", "  OS  ")
 }
 
+// The threads race for the driver's handler, which serves once, and with the return of the enqueue.
+func TestAKernelThatFaultsOnManyThreadsIsAlwaysNamed(t *testing.T) {
+	for range 20 {
+		p, _ := crashOf(t, pocl.with("POCL_MAX_PTHREAD_COUNT=8"), dispatching(t, "plain", "wild", "3")[1:]...)
+		contains(t, p.Crash.Summary, "in kernel wild")
+	}
+}
+
 func TestHandledSignalsAreNoCrashes(t *testing.T) {
 	host := debuggee(t, "crashes.c", plainBuild)
 	p := profile(t, nil, host, "handled")

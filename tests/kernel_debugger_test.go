@@ -204,6 +204,12 @@ func TestAKernelThatWaitsForItsProgramStopsLater(t *testing.T) {
 	})
 }
 
+func TestAHostStopDuringTheSearchIsToldAfterTheKernels(t *testing.T) {
+	commands := []string{"tbreak " + inKernel(t, "add") + " if k == 99999", "break exit", "run", "continue"}
+	_, afterKernel, _ := strings.Cut(debugKernel(t, pocl, commands, dispatching(t, "gated", "sums", "100000")), "Breakpoint 1, sums")
+	contains(t, afterKernel, "Breakpoint 2, ")
+}
+
 func TestAKernelThatCrashesItsProgramStopsFirst(t *testing.T) {
 	output := debugWith(t, pocl, []string{"tbreak " + inKernel(t, "wild"), "run", "print out + far", "info dispatch", "continue"}, dispatching(t, "plain", "wild", "3")...).Stdout
 	_, afterStop, _ := strings.Cut(output, "out of bounds")

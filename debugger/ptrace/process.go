@@ -18,7 +18,9 @@ type Process struct {
 	tracer  *Tracer
 	threads []*Thread
 	held    bool
-	memory  *os.File
+	// receiving is the thread that is on its way into a handler for a fault.
+	receiving *Thread
+	memory    *os.File
 	// traps keeps those that are no longer in use too, since a thread may have met one just before it went.
 	traps   map[uint64]*trap
 	lifted  bool
@@ -60,6 +62,7 @@ func (p *Process) dropThread(thread *Thread) {
 	p.threads = slices.DeleteFunc(p.threads, func(other *Thread) bool { return other == thread })
 	t.events = slices.DeleteFunc(t.events, func(e Event) bool { return e.Thread == thread })
 	delete(t.threads, thread.ID)
+	thread.received()
 }
 
 func (p *Process) unlist() {

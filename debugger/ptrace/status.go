@@ -34,6 +34,7 @@ func (t *Tracer) take(id int, status unix.WaitStatus) {
 		return
 	}
 	thread.stopped, thread.registers = true, nil
+	thread.received()
 	thread.restoreMask()
 	thread.leaveDetour()
 	switch cause {
@@ -142,8 +143,8 @@ func (thread *Thread) takeSignal(number syscall.Signal) {
 		thread.signal = 0
 	case !thread.handles(number):
 		t.queue(Event{Kind: Dying, Thread: thread, Signal: signal})
-	case signal.IsFault():
-		thread.LastFault = signal
+	default:
+		thread.offered = &signal
 	}
 }
 

@@ -32,6 +32,7 @@ type Thread struct {
 	queued      bool // an event of the thread waits to be taken
 	inGroupStop bool
 	signal      syscall.Signal // to deliver when it goes on
+	offered     *Signal        // that signal, if it is a crash but for a handler
 	registers   *amd64.UserRegisters
 	steps       int
 	ownMask     *uint64 // of blocked signals, while ours stands in for it
@@ -158,6 +159,7 @@ func (thread *Thread) passTrap() {
 
 func (thread *Thread) resume() {
 	switch {
+	case thread.offered != nil && !thread.offerFault():
 	case thread.inGroupStop:
 		thread.restart(unix.PTRACE_LISTEN)
 	case thread.Stepping:

@@ -103,3 +103,16 @@ func (t *Trace) OpenBuild(th *Thread) (*Build, *Program) {
 	}
 	return nil, nil
 }
+
+// OpenDispatches returns the kernels that a process's threads are enqueuing. A device may have started on them.
+func (t *Trace) OpenDispatches(p *Process) (kernels []*Kernel) {
+	for _, th := range p.Threads {
+		for _, f := range th.reader.frames {
+			if kindOfFunction[f.function.ID] == Dispatch {
+				kernel, _ := t.kernelAt(p, f.call.Value("kernel"))
+				kernels = append(kernels, kernel)
+			}
+		}
+	}
+	return kernels
+}
