@@ -99,7 +99,7 @@ static void think(void) {
 
 static void take_turns(void) {
     MUST(clEnqueueWriteBuffer(r.queue, r.buffer, CL_FALSE, 0, SIZE, data, 0, NULL, NULL));
-    heavy(1 << 14, GROUP, 30, NULL);
+    heavy(1 << 14, GROUP, 100, NULL);
     MUST(clEnqueueReadBuffer(r.queue, r.buffer, CL_FALSE, 0, SIZE, data, 0, NULL, NULL));
 }
 
