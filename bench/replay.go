@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"log"
@@ -16,7 +17,13 @@ import (
 	"clscope/session"
 )
 
-const replayRounds = 3
+// The quickest round counts, for both sides. Fresh pages can cost a virtual machine ten times as much in one run as in
+// the next, which is more than a light kernel's whole replay.
+const replayRounds, oclgrindRounds = 5, 2
+
+func quickest(runs []testbed.Result) testbed.Result {
+	return slices.MinFunc(runs, func(a, b testbed.Result) int { return cmp.Compare(a.Elapsed, b.Elapsed) })
+}
 
 // workload is a kernel of kernels.cl, whose work grows as a power of its size.
 type workload struct {
@@ -69,7 +76,8 @@ func (b *bench) oclgrindSeconds(options, program []string) float64 {
 		}
 		fmt.Printf("Oclgrind fails on the next kernel with %s, and is timed without that.\n", options[len(options)-1])
 	}
-	return figures(b.compare([]tracer{{"oclgrind", append([]string{"oclgrind"}, options...)}}, replayRounds, program)[0], "seconds")[0]
+	runs := b.compare([]tracer{{"oclgrind", append([]string{"oclgrind"}, options...)}}, oclgrindRounds, program)[0][0]
+	return figures([][]testbed.Result{{quickest(runs)}}, "seconds")[0]
 }
 
 // replayMemory returns the peak of a check of the program's capture. With the program there, its own peak would hide that.
@@ -100,7 +108,10 @@ func (b *bench) raceOclgrind(r rivalry) {
 		if !regexp.MustCompile(w.kernel + ` +(match|close) `).MatchString(last.Stderr) {
 			log.Panicf("the replay of %s does not agree with the device:\n%s", w.kernel, last.Stderr)
 		}
-		added := medianSeconds(runs[ours]) - medianSeconds(runs[alone])
+		added := (quickest(runs[ours]).Elapsed - quickest(runs[alone]).Elapsed).Seconds()
+		if added <= 0 {
+			log.Panicf("%s ran sooner under clscope than alone, so the machine is too noisy to measure on", w.kernel)
+		}
 		ratios = append(ratios, theirs*math.Pow(float64(w.large)/float64(w.small), w.power)/added)
 		// There are three buffers of four floats for each work-item.
 		buffers := 3 * 16 * math.Pow(float64(w.large), float64(w.dimensions))
