@@ -53,9 +53,7 @@ func (d *Debugger) openCapture(path string, target Target, fault *session.Findin
 		return nil, err
 	}
 	folders := append(target.sourceFolders(), target.workingDirectory(), file.Program.Units[0].Directory)
-	for included := range file.Program.Units[0].Files {
-		folders = append(folders, filepath.Dir(included))
-	}
+	folders = append(folders, headerFolders(file.Program.Units[0])...)
 	files := &kernelFiles{}
 	if m, err := session.Dir(filepath.Dir(filepath.Dir(file.Path))).ReadManifest(); err == nil {
 		files = newKernelFiles(recordedTarget(m), nil)

@@ -78,6 +78,10 @@ func includeFolders(unit capture.Unit) (folders []string) {
 			folders = append(folders, folder)
 		}
 	}
+	return append(folders, headerFolders(unit)...)
+}
+
+func headerFolders(unit capture.Unit) (folders []string) {
 	for _, included := range slices.Sorted(maps.Keys(unit.Files)) {
 		if folder := filepath.Dir(included); !slices.Contains(folders, folder) {
 			folders = append(folders, folder)
