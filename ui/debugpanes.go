@@ -140,6 +140,9 @@ func (d *debugging) leavePanes() {
 	}
 	if d.state == idle {
 		d.kernelBar.content.Hide()
+		if d.window.middle != nil {
+			d.window.middle.Refresh()
+		}
 	}
 	d.fillValues()
 }

@@ -128,10 +128,20 @@ func (d *documents) move(doc *document) {
 	if len(d.open) == 1 {
 		return
 	}
-	d.sides[doc.side].Remove(doc.tab)
+	d.removeTab(doc)
 	doc.side = 1 - doc.side
 	d.sides[doc.side].Append(doc.tab)
 	d.arrange()
+}
+
+// removeTab keeps another tab in front. Fyne moves the selection twice if that is the last one.
+func (d *documents) removeTab(doc *document) {
+	tabs, active := d.sides[doc.side], d.active
+	front := tabs.Selected()
+	if tabs.Remove(doc.tab); front != doc.tab {
+		tabs.Select(front)
+		d.activate(active)
+	}
 }
 
 // arrange splits the area while both sides have tabs.
@@ -189,7 +199,7 @@ func (d *documents) close(key string) bool {
 	if doc.closed != nil {
 		doc.closed()
 	}
-	d.sides[doc.side].Remove(doc.tab)
+	d.removeTab(doc)
 	d.arrange()
 	if d.active == nil {
 		d.activate(d.withTab(d.sides[0].Selected()))
