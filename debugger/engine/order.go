@@ -9,13 +9,10 @@ import (
 // orderMatters looks for an atomic whose result is used, or that does not commute with its like or with another.
 func orderMatters(g *ssa.Graph) bool {
 	const mostCompared = 256
-	isAtomic := func(v *ssa.Value) bool { return v != nil && v.Op == ssa.Atomic }
 	var updates []*ssa.Value
 	for _, b := range g.Blocks {
-		for _, v := range slices.Concat(b.Phis, b.Values) {
-			if slices.ContainsFunc(v.Args, isAtomic) {
-				return true
-			} else if !isAtomic(v) || !v.Writes() {
+		for _, v := range b.Values {
+			if v.Op != ssa.Atomic || !v.Writes() {
 				continue
 			}
 			if a := v.Access(); a.Combiner == ssa.Exchange || a.Combiner == ssa.CompareExchange || a.Type.IsFloat() ||
@@ -25,11 +22,8 @@ func orderMatters(g *ssa.Graph) bool {
 				updates = append(updates, v)
 			}
 		}
-		if isAtomic(b.Control) {
-			return true
-		}
 	}
-	return g.Waits
+	return g.Waits || len(g.UsedAtomics()) > 0
 }
 
 // commute reports whether two atomic updates are of one kind, or are known to go to different places.

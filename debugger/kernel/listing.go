@@ -25,7 +25,8 @@ type listing struct {
 	// lines are the operations that begin a line or return to one, in the order of the code.
 	lines  []*ssa.Value
 	stores map[*ssa.Region][]*ssa.Value
-	// reads are the regions of global and constant memory that the kernel reads, with nil for one that is not known.
+	// reads are the regions of global and constant memory whose contents the kernel gets to see, with nil for one that
+	// is not known. An atomic whose result is dropped sees nothing.
 	reads  []*ssa.Region
 	prints bool
 	// matches and types are kept once they have been worked out.
@@ -35,6 +36,7 @@ type listing struct {
 
 func newListing(graph *ssa.Graph, sources Sources) *listing {
 	l := &listing{graph: graph, sources: sources, stores: map[*ssa.Region][]*ssa.Value{}, matches: map[string]match{}, types: types{}}
+	seen := graph.UsedAtomics()
 	for _, b := range graph.Blocks {
 		for _, v := range b.Values {
 			switch access := v.Access(); {
@@ -47,7 +49,7 @@ func newListing(graph *ssa.Graph, sources Sources) *listing {
 			case v.Op == ssa.ImageRead:
 				region, _ := ssa.ConstantAddress(v.Args[0])
 				l.reads = append(l.reads, region)
-			case access != nil && access.Space != ir.Private && access.Space != ir.Local:
+			case access != nil && access.Space != ir.Private && access.Space != ir.Local && (v.Op != ssa.Atomic || seen[v]):
 				l.reads = append(l.reads, access.Region)
 			}
 		}

@@ -3,6 +3,8 @@
 package ssa
 
 import (
+	"slices"
+
 	"clscope/debugger/engine/alu"
 	"clscope/opencl/ir"
 )
@@ -207,6 +209,25 @@ type Graph struct {
 	known      map[computeKey]*Value
 	loops      []*Loop
 	calculator *alu.Calculator
+}
+
+// UsedAtomics returns the set of the atomics whose results are used.
+func (g *Graph) UsedAtomics() map[*Value]bool {
+	used := map[*Value]bool{}
+	note := func(values ...*Value) {
+		for _, v := range values {
+			if v != nil && v.Op == Atomic {
+				used[v] = true
+			}
+		}
+	}
+	for _, b := range g.Blocks {
+		for _, v := range slices.Concat(b.Phis, b.Values) {
+			note(v.Args...)
+		}
+		note(b.Control)
+	}
+	return used
 }
 
 // Options say how a graph will be run.
