@@ -12,6 +12,7 @@ import (
 )
 
 type unwinder struct {
+	index             *frameIndex                   // nil until read
 	exceptions, debug frame.FrameDescriptionEntries // nil until read
 	rules             map[uint64]*Rules
 }
@@ -59,17 +60,30 @@ func (m *Module) Rules(address uint64) *Rules {
 	return rules
 }
 
+// exceptionFramesAt returns entries of .eh_frame, among which is the one for an address if there is any.
+func (m *Module) exceptionFramesAt(address uint64) frame.FrameDescriptionEntries {
+	u, section := &m.unwinder, m.file.Section(".eh_frame")
+	if section == nil {
+		return nil
+	} else if u.index == nil {
+		u.index = readFrameIndex(m.file)
+	}
+	if len(u.index.rows) > 0 {
+		return u.index.entryAt(section, address)
+	} else if u.exceptions == nil {
+		u.exceptions = frame.FrameDescriptionEntries{}
+		u.exceptions = parseFrames(sectionData(m.file, section.Name), section.Addr)
+	}
+	return u.exceptions
+}
+
 func (m *Module) readRules(address uint64) *Rules {
 	defer m.survive()
 	u := &m.unwinder
 	if m.file.Class != elf.ELFCLASS64 {
 		return nil
 	}
-	if section := m.file.Section(".eh_frame"); section != nil && u.exceptions == nil {
-		u.exceptions = frame.FrameDescriptionEntries{}
-		u.exceptions = parseFrames(sectionData(m.file, section.Name), section.Addr)
-	}
-	description, err := u.exceptions.FDEForPC(address)
+	description, err := m.exceptionFramesAt(address).FDEForPC(address)
 	if err != nil {
 		if u.debug == nil {
 			u.debug = frame.FrameDescriptionEntries{}
