@@ -80,6 +80,7 @@ func endingSignals() []os.Signal {
 }
 
 func debug(options shell.Options, f debugFlags) error {
+	putOffFirstCollection()
 	s := shell.New(options)
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, endingSignals()...)

@@ -174,6 +174,9 @@ func (c *Controller) refresh(im *image) {
 			continue
 		} else if address, found := m.Symbol("_dl_debug_state"); found && im.process.AddTrap(address+m.bias) == nil {
 			im.linkerTrap = address + m.bias
+			if address, found := m.Symbol("_r_debug"); found {
+				im.linkerRecord = address + m.bias
+			}
 		}
 	}
 	for _, b := range append(slices.Clip(c.breakpoints), c.temporary...) {
@@ -186,7 +189,7 @@ func (c *Controller) refresh(im *image) {
 // arrive deals with a thread's arrival at an address, and returns the stop if a breakpoint there calls for one.
 func (c *Controller) arrive(thread *ptrace.Thread) (stop *Stop) {
 	im := c.images[thread.Process]
-	if thread.Seen(); thread.PC() == im.linkerTrap {
+	if thread.Seen(); thread.PC() == im.linkerTrap && !im.linkerBegins() {
 		c.refresh(im)
 	}
 	for _, s := range im.sites[thread.PC()] {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"sort"
 	"strconv"
@@ -25,11 +24,12 @@ type image struct {
 	cache      *symbols.Cache
 	executable string
 	mappings   []*mapping // of code, by address
-	// linkerTrap is where the dynamic linker tells of a change in the libraries.
-	linkerTrap uint64
-	sites      map[uint64][]*site
-	watches    []*watch
-	crashed    bool
+	// linkerTrap is where the dynamic linker tells of a change in the libraries, and linkerRecord its struct r_debug.
+	linkerTrap, linkerRecord uint64
+	linking                  bool
+	sites                    map[uint64][]*site
+	watches                  []*watch
+	crashed                  bool
 }
 
 // mapping is a stretch of code in a process.
@@ -59,7 +59,14 @@ func (im *image) isDriver(m *mapping) bool {
 	return *m.driver
 }
 
-var codeMapping = regexp.MustCompile(`^(\w+)-(\w+) ..x. (\w+) \S+ \S+ *(.*)`)
+// linkerBegins is true at the start of a change in the libraries, whose end the linker tells of too. It is never true
+// twice in a row: where a program refers to the record, an old linker goes on with the program's copy.
+func (im *image) linkerBegins() bool {
+	const stateAt, consistent = 24, 0
+	state, err := amd64.ReadWord(im.process, im.linkerRecord+stateAt)
+	im.linking = !im.linking && err == nil && uint32(state) != consistent
+	return im.linking
+}
 
 // readMappings brings the list up to date, and returns what has come and gone.
 func (im *image) readMappings() (added, removed []*mapping) {
@@ -67,18 +74,10 @@ func (im *image) readMappings() (added, removed []*mapping) {
 	im.executable, _ = os.Readlink(im.process.Path("exe"))
 	removed, im.mappings = im.mappings, nil
 	for line := range strings.Lines(string(listing)) {
-		if !strings.Contains(line, "xp ") && !strings.Contains(line, "xs ") {
+		m, offset := codeMapping(line)
+		if m == nil {
 			continue
 		}
-		fields := codeMapping.FindStringSubmatch(line)
-		if fields == nil {
-			continue
-		}
-		number := func(i int) uint64 {
-			n, _ := strconv.ParseUint(fields[i], 16, 64)
-			return n
-		}
-		m := &mapping{low: number(1), high: number(2), name: fields[4]}
 		// A file that is rebuilt while it runs is still the same mapping.
 		same := func(old *mapping) bool {
 			return old.low == m.low && old.high == m.high && (old.name == m.name || old.name+deletedSuffix == m.name)
@@ -88,13 +87,29 @@ func (im *image) readMappings() (added, removed []*mapping) {
 			removed = slices.Delete(removed, i, i+1)
 		} else {
 			if m.Module = im.open(m); m.Path != "" {
-				m.bias = m.Bias(m.low, number(3))
+				m.bias = m.Bias(m.low, offset)
 			}
 			added = append(added, m)
 		}
 		im.mappings = append(im.mappings, m)
 	}
 	return added, removed
+}
+
+// codeMapping reads a line of /proc/PID/maps, and returns nil for one that is not of code.
+func codeMapping(line string) (m *mapping, offset uint64) {
+	span, rest, _ := strings.Cut(line, " ")
+	if len(rest) < len("r-xp") || rest[2] != 'x' {
+		return nil, 0
+	}
+	number := func(digits string) uint64 {
+		n, _ := strconv.ParseUint(digits, 16, 64)
+		return n
+	}
+	low, high, _ := strings.Cut(span, "-")
+	fields := strings.SplitN(rest, " ", 5) // rights, offset, device, inode, name
+	name := strings.TrimLeft(strings.TrimSuffix(fields[4], "\n"), " ")
+	return &mapping{low: number(low), high: number(high), name: name}, number(fields[1])
 }
 
 func (im *image) open(m *mapping) *symbols.Module {
