@@ -235,7 +235,7 @@ func (d *Debugger) SaveCapture(path string) error {
 				return err
 			}
 			defer from.Close()
-			if _, err := io.Copy(to, from); err != nil {
+			if _, err := io.CopyN(to, from, int64(r.File.Size)); err != nil {
 				return err
 			}
 			copied, err := capture.Open(path)

@@ -25,7 +25,11 @@ const (
 	Untold       Manner = iota
 	Note                // the call goes on at once, and is sent with the next conversation
 	Conversation        // the calling thread answers questions until it gets an order
+	Forecast            // the call goes on at once, and is sent at once, if its size is at least LeastForecast
 )
+
+// LeastForecast is the size of an allocation for which the owner makes room in good time.
+const LeastForecast = 1 << 20
 
 // Telling says when the agent tells of a function: before the driver is called, and after it has succeeded.
 type Telling struct {
@@ -47,7 +51,7 @@ func HasFailureTold(f *api.Function) bool {
 }
 
 var notedAfter = []string{
-	"clRetainMemObject", "clSVMAlloc", "clCreateKernel", "clCreateKernelsInProgram", "clCloneKernel",
+	"clRetainMemObject", "clCreateKernel", "clCreateKernelsInProgram", "clCloneKernel",
 	"clSetKernelArg", "clSetKernelArgSVMPointer", "clSetKernelArgMemPointerINTEL", "clSetKernelExecInfo",
 	"clEnqueueWriteBuffer", "clEnqueueWriteBufferRect", "clEnqueueFillBuffer", "clEnqueueCopyBuffer", "clEnqueueCopyBufferRect", "clEnqueueMapBuffer",
 	"clEnqueueWriteImage", "clEnqueueFillImage", "clEnqueueCopyImage", "clEnqueueCopyBufferToImage", "clEnqueueCopyImageToBuffer", "clEnqueueMapImage",
@@ -67,7 +71,9 @@ func TellingOf(f *api.Function) Telling {
 		return Telling{TellPrograms, Untold, Note}
 	case IsDispatch(f):
 		return Telling{TellAll, Conversation, Untold}
-	case IsPlainBuffer(f), f.Returns == "cl_command_queue":
+	case IsPlainBuffer(f), f.Name == "clSVMAlloc":
+		return Telling{TellAll, Forecast, Note}
+	case f.Returns == "cl_command_queue":
 		return Telling{TellAll, Untold, Note}
 	case f.Returns == "cl_mem", f.Returns == "cl_sampler", f.Name == "clEnqueueCommandBufferKHR":
 		return Telling{TellAll, Untold, Conversation}

@@ -1,6 +1,7 @@
 package capture
 
 import (
+	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -119,7 +120,7 @@ type File struct {
 
 // Create writes all of a file but its memory, for which it plans room. It plans room for the contents
 // after the kernel only where written is set for the allocation.
-func Create(path string, source *Source, dispatch Dispatch, written []bool) (*File, error) {
+func Create(path string, source *Source, dispatch Dispatch, written []bool, spare *Spare) (*File, error) {
 	f := &File{Dispatch: dispatch, Path: path, Sections: make([]Section, len(dispatch.Allocations))}
 	f.Program, f.Device = source.Program, source.Device
 	if err := f.validate(); err != nil {
@@ -138,8 +139,12 @@ func Create(path string, source *Source, dispatch Dispatch, written []bool) (*Fi
 		f.Size = offset + size
 		return offset
 	}
+	// The inputs are needed first, so they get the room that a Spare has ready.
 	for i, allocation := range f.Allocations {
-		if f.Sections[i].Before = place(allocation.Size); written[i] {
+		f.Sections[i].Before = place(allocation.Size)
+	}
+	for i, allocation := range f.Allocations {
+		if written[i] {
 			f.Sections[i].After = place(allocation.Size)
 		}
 	}
@@ -148,7 +153,11 @@ func Create(path string, source *Source, dispatch Dispatch, written []bool) (*Fi
 		return nil, err
 	}
 	head, _ := binary.Append(nil, binary.LittleEndian, header{Magic: [8]byte([]byte(Magic)), Version: Version, Source: source.part, Description: partOf(descriptionAt, text)})
-	err = f.write(os.O_CREATE|os.O_EXCL, func(file *os.File) error {
+	flags := os.O_CREATE | os.O_EXCL
+	if spare.become(path, f.Size) {
+		flags = 0
+	}
+	err = f.write(flags, func(file *os.File) error {
 		return errors.Join(writeAt(file, head, 0), writeAt(file, source.text, source.part.Offset), writeAt(file, text, uint64(descriptionAt)))
 	})
 	if err != nil {
@@ -186,7 +195,8 @@ func (f *File) Map() error {
 	} else if !info.Mode().IsRegular() || info.Size() < int64(binary.Size(header{})) || uint64(info.Size()) < f.Size {
 		return errCut
 	}
-	f.Size = uint64(info.Size())
+	// One that was a Spare may be longer than planned.
+	f.Size = cmp.Or(f.Size, uint64(info.Size()))
 	if f.mapping, err = unix.Mmap(int(file.Fd()), 0, int(f.Size), writable, unix.MAP_PRIVATE|unix.MAP_NORESERVE); err != nil {
 		return fmt.Errorf("mapping %s: %w", f.Path, err)
 	}
@@ -247,7 +257,7 @@ func (f *File) Keep(path string) error {
 	}
 	place, _ := binary.Append(nil, binary.LittleEndian, partOf(int(f.Size), text)) // its size is fixed
 	err = f.write(0, func(file *os.File) error {
-		if err := writeAt(file, text, f.Size); err != nil {
+		if err := errors.Join(writeAt(file, text, f.Size), file.Truncate(int64(f.Size)+int64(len(text)))); err != nil {
 			return err
 		}
 		return writeAt(file, place, uint64(unsafe.Offsetof(header{}.Description)))

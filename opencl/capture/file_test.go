@@ -30,7 +30,7 @@ func stored(t testing.TB, d Dispatch) (path string, contents []byte) {
 	t.Helper()
 	source, err := NewSource(d.Program, d.Device)
 	must(t, err)
-	f, err := Create(filepath.Join(t.TempDir(), "pending"), source, d, []bool{false, true})
+	f, err := Create(filepath.Join(t.TempDir(), "pending"), source, d, []bool{false, true}, &Spare{})
 	must(t, err)
 	must(t, f.write(0, func(file *os.File) error {
 		for offset, data := range map[uint64]string{f.Sections[0].Before: "one", f.Sections[1].Before: "early", f.Sections[1].After: "later", InputsMarkAt: "\x01", OutputsMarkAt: "\x01"} {

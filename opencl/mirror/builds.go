@@ -40,7 +40,7 @@ func (r *recipe) readsFiles() bool {
 
 // compileAhead starts to compile a program for its first device, which is mostly its only one.
 func (p *process) compileAhead(c *agent.Call, handle uint64, awaitFiles bool) {
-	if p.Client == nil || (p.Expects != nil && !p.Expects()) {
+	if !p.expectsCaptures() {
 		return
 	}
 	devices := c.Words("device_list")

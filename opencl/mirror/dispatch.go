@@ -173,7 +173,7 @@ func (d *dispatch) prepare() (_ *pending, err error) {
 }
 
 func (d *dispatch) enterSpool(source *capture.Source, device *device) (*pending, error) {
-	file, err := capture.Create(d.spool.newPath(), source, d.Dispatch, d.plan.Written)
+	file, err := capture.Create(d.spool.newPath(), source, d.Dispatch, d.plan.Written, d.spool.spare)
 	if err != nil {
 		return nil, err
 	}

@@ -94,7 +94,8 @@ type Options struct {
 	RefuseBinaries bool
 	// Clock, if set, gives a Moment its time.
 	Clock func() int64
-	// Expects, if set, says whether the Client is likely to want dispatches. Only then are programs compiled ahead.
+	// Expects, if set, says whether the Client is likely to want dispatches. Only then are programs compiled, and room
+	// for a capture made, ahead of need.
 	Expects func() bool
 }
 
@@ -139,6 +140,15 @@ func (m *Mirror) Level() agent.Level {
 		return agent.TellPrograms
 	}
 	return agent.TellAll
+}
+
+func (m *Mirror) expectsCaptures() bool { return m.Client != nil && (m.Expects == nil || m.Expects()) }
+
+// makeRoom prepares for the capture of an allocation.
+func (m *Mirror) makeRoom(size uint64) {
+	if m.expectsCaptures() {
+		m.spool.spare.Expect(size)
+	}
 }
 
 // IsBusy reports whether a capture is being used, or is ready for that.
@@ -196,6 +206,8 @@ func (p *process) Hear(c *agent.Call) {
 		p.hearDispatch(c)
 	case agent.TellingOf(c.Function).Level == agent.TellPrograms:
 		p.hearOfProgram(c)
+	case !c.Returned && agent.TellingOf(c.Function).Before == agent.Forecast:
+		p.makeRoom(c.Word("size"))
 	case c.Returns == "cl_mem":
 		p.addObject(c)
 	case c.Returns == "cl_sampler":

@@ -81,6 +81,7 @@ func (p *process) addObject(c *agent.Call) {
 		o.unusable = errors.New("is a pipe")
 	default:
 		rowPitch = o.describeImage(c, kind)
+		p.makeRoom(o.size)
 	}
 	if o.size == 0 && o.unusable == nil {
 		o.unusable = errors.New("is an object that the driver does not describe")

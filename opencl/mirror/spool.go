@@ -76,6 +76,7 @@ type spool struct {
 	ctx    context.Context
 	dir    string
 	client Client
+	spare  *capture.Spare
 	serial atomic.Uint32
 	added  chan struct{}
 	done   chan struct{}
@@ -91,7 +92,7 @@ type spool struct {
 }
 
 func startSpool(ctx context.Context, dir string, client Client) *spool {
-	s := &spool{ctx: ctx, dir: dir, client: client, added: make(chan struct{}, 1), done: make(chan struct{}), freed: make(chan struct{}), gone: map[*agent.Process]bool{}}
+	s := &spool{ctx: ctx, dir: dir, client: client, spare: &capture.Spare{Dir: dir}, added: make(chan struct{}, 1), done: make(chan struct{}), freed: make(chan struct{}), gone: map[*agent.Process]bool{}}
 	go s.work()
 	return s
 }
@@ -148,8 +149,8 @@ func (s *spool) tryToAdmit(p *pending) (<-chan struct{}, error) {
 
 // diskHasRoom leaves the program as much as the capture takes.
 func (s *spool) diskHasRoom(p *pending) bool {
-	var disk unix.Statfs_t
-	return unix.Statfs(s.dir, &disk) != nil || disk.Blocks == 0 || disk.Bavail*uint64(disk.Bsize)/2 >= p.order.FileSize
+	free, known := capture.FreeSpace(s.dir)
+	return !known || free/2 >= p.order.FileSize
 }
 
 // withdraw ends a capture that has been admitted, if there is one.
@@ -204,6 +205,7 @@ func (s *spool) finish() {
 	s.wake()
 	s.mu.Unlock()
 	<-s.done
+	s.spare.Close()
 }
 
 // take returns the first capture that is ready, and how many wait.
@@ -240,18 +242,28 @@ func (s *spool) work() {
 			s.use(next)
 			poll = shortestPoll
 		case waiting > 0:
-			select {
-			case <-s.added:
-				poll = shortestPoll
-			case <-time.After(poll):
-				poll = min(poll+poll/4, longestPoll)
-			}
+			poll = s.await(poll)
 		case finishing:
 			return
 		default:
 			<-s.added
 		}
 	}
+}
+
+// await waits for one poll, and returns the length of the next. They grow so that a mark is seen at most 3% late.
+func (s *spool) await(poll time.Duration) time.Duration {
+	// Go's timers wake no sooner than after a millisecond.
+	if poll < time.Millisecond {
+		_ = unix.Nanosleep(new(unix.NsecToTimespec(poll.Nanoseconds())), nil) // a signal may cut it short
+	} else {
+		select {
+		case <-s.added:
+			return shortestPoll
+		case <-time.After(poll):
+		}
+	}
+	return min(poll+poll/32, longestPoll)
 }
 
 func (s *spool) use(p *pending) {

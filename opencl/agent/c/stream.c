@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/magic.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <sys/file.h>
@@ -11,6 +12,7 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "aside.h"
@@ -44,6 +46,12 @@ bool file_can_grow_to(uint64_t size) {
     return getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY || size <= limit.rlim_cur;
 }
 
+// These file systems write in place, so space that they have reserved is sure to be there.
+static bool keeps_reservations(int file) {
+    struct statfs system;
+    return fstatfs(file, &system) == 0 && (system.f_type == EXT4_SUPER_MAGIC || system.f_type == XFS_SUPER_MAGIC || system.f_type == TMPFS_MAGIC);
+}
+
 // Space is reserved before it is mapped: a store into a hole on a full disk would raise SIGBUS.
 void *map_new_space(int file, uint64_t offset, size_t size, bool resident) {
     int error = file_can_grow_to(offset + size) ? EINTR : EFBIG;
@@ -56,6 +64,7 @@ void *map_new_space(int file, uint64_t offset, size_t size, bool resident) {
     if (memory == MAP_FAILED) return NULL;
     madvise(memory, size, MADV_DONTFORK);
     madvise(memory, size, size >= MAX_CHUNK ? MADV_HUGEPAGE : MADV_NORMAL);
+    if (!resident && keeps_reservations(file)) return memory;
     // One fault for the whole chunk. It also fails here, where a copy-on-write file system has no room after all.
     for (size_t done = 0, step; done < size; done += step) {
         step = resident || size - done < MAX_CHUNK ? size - done : MAX_CHUNK;

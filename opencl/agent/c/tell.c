@@ -97,11 +97,14 @@ static bool keep_note(const struct told *call) {
     return kept;
 }
 
-void tell_note(const struct told *call) {
-    if (keep_note(call)) return;
+void tell_now(const struct told *call) {
     struct aside aside = aside_begin();
     send_call(call, -1);
     aside_end(aside);
+}
+
+void tell_note(const struct told *call) {
+    if (!keep_note(call)) tell_now(call);
 }
 
 static bool transfer(int conversation, char *bytes, size_t size, short direction) {

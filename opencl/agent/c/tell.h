@@ -25,6 +25,7 @@ struct order {
 
 #define COLD __attribute__((cold))
 
+COLD void tell_now(const struct told *call);
 COLD void tell_note(const struct told *call);
 // tell_for_order answers questions until another order comes. It returns the conversation, which the caller
 // must close, or -1 if the owner hung up. A socket for each conversation spares us a lock across the driver's calls.

@@ -56,6 +56,8 @@ func (w wrapper) tellBefore() {
 		w.line("int conversation = %s ? captures_ask(%s, &order) : -1;", w.telling(), w.told(false))
 	case w.Name == "clCreateProgramWithBinary":
 		w.line("bool refused = %s && tell_and_answer(%s) == ORDER_REFUSE;", w.telling(), w.told(false))
+	case manner == agent.Forecast:
+		w.line("if (%s && size >= %d) tell_now(%s);", w.telling(), agent.LeastForecast, w.told(false))
 	case manner != agent.Untold:
 		w.line("if (%s) %s(%s);", w.telling(), tellFunctions[manner], w.told(false))
 	}
