@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"go.uber.org/zap"
 
@@ -134,6 +135,15 @@ func isClosed(c <-chan struct{}) bool {
 	case <-c:
 		return true
 	default:
+		return false
+	}
+}
+
+func closesWithin(c <-chan struct{}, patience time.Duration) bool {
+	select {
+	case <-c:
+		return true
+	case <-time.After(patience):
 		return false
 	}
 }

@@ -109,16 +109,22 @@ func (r *debugRun) selectCaller(v *visit) {
 func (d *Debugger) arrive(v *visit) (Stop, error) {
 	// A small dispatch has its verdict in the time that it takes to look up.
 	const smallDispatch, moment = 1 << 16, 250 * time.Millisecond
+	// For a large one the device and the judging replay take all cores, so they wait until the stop is on show.
+	const timeToShow = 10 * time.Millisecond
 	d.mu.Lock()
 	d.visit = v
 	d.mu.Unlock()
+	file, delay := v.given.File, timeToShow
+	size := file.Range.Global
+	small := size[0]*size[1]*size[2] <= smallDispatch
+	if small {
+		delay = 0
+	}
 	if r := d.run(); r != nil {
 		r.selectCaller(v)
-		r.letDeviceFinish(v)
+		r.letDeviceFinish(v, delay)
 	}
-	file := v.given.File
-	v.startJudging()
-	if size := file.Range.Global; size[0]*size[1]*size[2] <= smallDispatch {
+	if v.startJudging(delay); small {
 		v.awaitVerdict(moment)
 	}
 	d.noteStop(nil, v.first.Breakpoints)
@@ -135,22 +141,19 @@ func (d *Debugger) arrive(v *visit) (Stop, error) {
 	return stop, err
 }
 
-// letDeviceFinish lets the driver's threads work until the device has given its results.
-func (r *debugRun) letDeviceFinish(v *visit) {
+// letDeviceFinish lets the driver's threads work, after a delay, until the device has given its results.
+func (r *debugRun) letDeviceFinish(v *visit, delay time.Duration) {
 	_ = r.do(func(c *host.Controller) error {
 		c.Disregard()
 		return nil
 	}) // the program may have ended
 	if _, outputs := v.given.File.Marks(); outputs == capture.MarkPending {
-		stopDriver := r.letDriverRun()
 		go func() {
-			defer stopDriver()
-			for lost := false; !lost; v.deviceLost.Store(lost) {
-				select {
-				case <-v.deviceDone:
-					return
-				case <-time.After(20 * time.Millisecond):
-				}
+			if closesWithin(v.deviceDone, delay) {
+				return
+			}
+			defer r.letDriverRun()()
+			for lost := false; !lost && !closesWithin(v.deviceDone, 20*time.Millisecond); v.deviceLost.Store(lost) {
 				lost = true
 				_ = r.do(func(c *host.Controller) error {
 					lost = c.HasCrashed()

@@ -113,7 +113,7 @@ func (v *visit) driversGroup(ctx context.Context, key string) [3]uint64 {
 	if known {
 		return local
 	}
-	v.startJudging()
+	v.startJudging(0)
 	select {
 	case <-v.judged:
 		v.side.lock.Lock()
@@ -126,8 +126,8 @@ func (v *visit) driversGroup(ctx context.Context, key string) [3]uint64 {
 	return v.given.File.Range.Local
 }
 
-// startJudging compares a replay with the device in the background, once that has finished.
-func (v *visit) startJudging() {
+// startJudging compares a replay with the device in the background, once that has finished and a delay has passed.
+func (v *visit) startJudging(delay time.Duration) {
 	if v.local != [3]uint64{} {
 		return
 	}
@@ -144,6 +144,7 @@ func (v *visit) startJudging() {
 	v.judging.Go(func() {
 		defer close(v.judged)
 		defer file.Close()
+		closesWithin(v.life.Done(), delay)
 		for _, outputs := file.Marks(); outputs == capture.MarkPending && v.life.Err() == nil && !v.deviceLost.Load(); _, outputs = file.Marks() {
 			time.Sleep(time.Millisecond)
 		}
