@@ -184,6 +184,36 @@ func TestGroupsThatCommunicateRunInOrder(t *testing.T) {
 	contains(t, output, "ticket = 2\n", "56:\t56\t57\t58\t59\t60\t61\t62\t63\n")
 }
 
+// Earlier groups are put off where the kernel cannot tell, and must be made up for where the user can.
+func TestAtomicsShowTheEarlierGroups(t *testing.T) {
+	for kernel, c := range map[string]struct {
+		line     string
+		commands []string
+		want     []string
+	}{
+		"tally":    {"tally", []string{"print place", "print out[15]", "next", "print out[15]"}, []string{"15", "92", "155"}},
+		"unheeded": {"unheeded", []string{"print ignored"}, []string{"62"}},
+		"queues":   {"queued", []string{"print out[0]", "print out[47]", "workitem 16", "next", "print out[16]"}, []string{"15", "94", "47"}},
+	} {
+		commands := append([]string{"tbreak " + inKernel(t, c.line) + " if get_global_id(0) == 63", "run"}, c.commands...)
+		same(t, kernel, matches(`(?m)^\S+ = (\d+)$`, debugKernel(t, pocl, commands, dispatching(t, "plain", kernel, "0"))), c.want)
+	}
+}
+
+func TestTheReplaysResultHasTheOrderOfItsSteps(t *testing.T) {
+	after := filepath.Join(t.TempDir(), "after.csv")
+	debugKernel(t, pocl, []string{"tbreak queues", "run", "dump " + after + " out after as int 16"}, dispatching(t, "plain", "queues", "0"))
+	rows, err := os.ReadFile(after)
+	must(t, err)
+	same(t, "each group's first ticket", matches(`(?m)^(\d+)`, string(rows)), []string{"15", "47", "79", "111", "127"})
+}
+
+func TestAMacroSeesWhatEarlierGroupsWrote(t *testing.T) {
+	target := dispatching(t, "plain", "sums", "3")
+	same(t, "stops", itemStops(debugKernel(t, pocl, []string{"break " + inKernel(t, "store") + " if i == 40 && EARLIEST == 107", "run"}, target)), places(t, "store", 40))
+	contains(t, debugKernel(t, pocl, []string{"tbreak " + inKernel(t, "store"), "run", "lanes /a EARLIEST"}, target), "56:\t107\t")
+}
+
 func TestSteppingIntoAnEnqueueAndOut(t *testing.T) {
 	onEachRuntime(t, func(t *testing.T, runtime environment) {
 		enqueue, after := mark(t, "dispatches.c", "enqueue"), mark(t, "dispatches.c", "enqueued")
@@ -341,6 +371,24 @@ print(list(numpy.load("after.npy").flat) == plane, list(numpy.load("host.npy").f
 		same(t, "stops", stops(stored), []string{inKernel(t, "pixel"), inKernel(t, "plane-end"), inKernel(t, "pixel")})
 		contains(t, stored, "out[0]@3 = {0, 1, 2}\n", "end of the dispatch", "device: match")
 	})
+}
+
+// Buffers of this size go into room that was made for them beforehand.
+func TestTheLastWorkItemOfAMillion(t *testing.T) {
+	dir := t.TempDir()
+	program, saved := filepath.Join(dir, "kernels"), filepath.Join(dir, "saved.capture")
+	must(t, testbed.Compile(program, "bench/workloads/kernels.c", "-lOpenCL"))
+	output := debugKernel(t, pocl, []string{
+		"break histogram if get_global_id(0) == 1048575", "run", "print bins[7]", "next 5", "print counts[7]", "info dispatch", "dump " + saved + " capture", "continue",
+	}, []string{"--", program, testbed.Root("bench", "workloads", "kernels.cl"), "histogram", "1", "1048576"})
+	var counts [2]int // in the earlier groups, and in the last
+	for i, seed := 0, uint32(1); i < 1<<20; i++ {
+		if seed = seed*1664525 + 1013904223; seed>>24 == 7 {
+			counts[i/(1<<20-256)]++
+		}
+	}
+	contains(t, output, "work-item 1048575 ", fmt.Sprintf("bins[7] = %d\n", counts[0]), fmt.Sprintf("counts[7] = %d\n", counts[1]), "exited with code 0")
+	contains(t, run(t, nil, clscope, "debug", "--batch", "-ex", "break histogram", "-ex", "run", "-ex", "info dispatch", saved).Stdout, "device: match")
 }
 
 func TestPausingAKernelThatDoesNotEnd(t *testing.T) {

@@ -204,7 +204,7 @@ func (r *Replay) runToEnd(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	e, err := r.start(memory.Bytes, engine.Options{Ordered: r.together})
+	e, err := r.start(memory.Bytes, r.unseen())
 	if err == nil {
 		r.running.Store(e)
 		defer r.running.Store(nil)

@@ -136,7 +136,7 @@ func (c *cursor) commit() error {
 }
 
 func (c *cursor) hurryTo(ctx context.Context, segment uint64) error {
-	fast, err := c.start(c.memory.Bytes, engine.Options{})
+	fast, err := c.start(c.memory.Bytes, c.unseen())
 	if err != nil {
 		return err
 	}

@@ -38,7 +38,7 @@ type dispatch struct {
 	written     []bool
 	groupCounts [3]uint64
 	groups      uint64
-	// together is set where groups communicate, so that all of them make one segment.
+	// together is set where groups may wait for each other or share variables, so that all of them make one segment.
 	together bool
 	// isolated is set where no group reads what any can write.
 	isolated bool
@@ -62,7 +62,7 @@ func newDispatch(given Dispatch) (_ *dispatch, err error) {
 	if d.listing = newListing(e.Graph(), d.Sources); len(d.lines) == 0 {
 		return nil, errors.New("the kernel has no source lines")
 	}
-	d.together = d.Kernel.OrderMatters || len(e.Result().Variables) > 0
+	d.together = e.Graph().Waits || len(e.Result().Variables) > 0
 	d.isolated = !d.together && !slices.ContainsFunc(d.reads, d.mayBeWritten)
 	return d, nil
 }
@@ -75,6 +75,14 @@ func (d *dispatch) start(memory [][]byte, options engine.Options) (*engine.Execu
 		}
 	}
 	return d.Kernel.Start(&d.File.Dispatch, memory, d.withChoices(options))
+}
+
+// unseen gives the options for groups that nobody watches. Their results must be those that stepping through them gives.
+func (d *dispatch) unseen() engine.Options {
+	if d.Kernel.OrderMatters {
+		return engine.Options{Mode: engine.Stepped}
+	}
+	return engine.Options{Ordered: d.together}
 }
 
 func (d *dispatch) withChoices(options engine.Options) engine.Options {

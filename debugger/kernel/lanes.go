@@ -153,7 +153,7 @@ func (r *Replay) Lanes(ctx context.Context, expression string, all bool) (*Lanes
 	if _, unknown := errors.AsType[expr.UnknownName](e(in).Err); unknown || !all {
 		l.gather(r.cursor, in, e)
 	} else {
-		err = r.gatherAll(ctx, l, in.site, e, dereference.MatchString(expression))
+		err = r.gatherAll(ctx, l, in.site, e, r.dereferences(expression))
 	}
 	if err == nil && l.Type == nil {
 		err = l.Problem

@@ -1,6 +1,9 @@
 package kernel
 
 import (
+	"regexp"
+	"slices"
+
 	"clscope/debugger/engine/ssa"
 	"clscope/debugger/symbols"
 	"clscope/opencl/ir"
@@ -29,13 +32,14 @@ type listing struct {
 	// is not known. An atomic whose result is dropped sees nothing.
 	reads  []*ssa.Region
 	prints bool
-	// matches and types are kept once they have been worked out.
-	matches map[string]match
-	types   types
+	// The rest is kept once it has been worked out.
+	matches        map[string]match
+	followsPointer map[string]bool
+	types          types
 }
 
 func newListing(graph *ssa.Graph, sources Sources) *listing {
-	l := &listing{graph: graph, sources: sources, stores: map[*ssa.Region][]*ssa.Value{}, matches: map[string]match{}, types: types{}}
+	l := &listing{graph: graph, sources: sources, stores: map[*ssa.Region][]*ssa.Value{}, matches: map[string]match{}, followsPointer: map[string]bool{}, types: types{}}
 	seen := graph.UsedAtomics()
 	for _, b := range graph.Blocks {
 		for _, v := range b.Values {
@@ -55,6 +59,25 @@ func newListing(graph *ssa.Graph, sources Sources) *listing {
 		}
 	}
 	return l
+}
+
+var dereference = regexp.MustCompile(`\[|->|(^|[^\w)\s])\s*\*|\)\s*\*`)
+
+// dereferences reports whether an expression, or a macro in it, may follow a pointer.
+func (l *listing) dereferences(expression string) bool {
+	if follows, known := l.followsPointer[expression]; known {
+		return follows
+	}
+	texts := []string{expression}
+	for i := 0; i < len(texts); i++ {
+		for _, name := range identifier.FindAllString(texts[i], -1) {
+			if text, isMacro := l.sources.Macro(name); isMacro && !slices.Contains(texts, text) {
+				texts = append(texts, text)
+			}
+		}
+	}
+	l.followsPointer[expression] = slices.ContainsFunc(texts, dereference.MatchString)
+	return l.followsPointer[expression]
 }
 
 func isReturn(line *ssa.Value) bool { return line.Bits != 0 }

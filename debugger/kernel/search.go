@@ -55,15 +55,13 @@ type search struct {
 	found *event
 }
 
-var dereference = regexp.MustCompile(`\[|->|(^|[^\w)\s])\s*\*|\)\s*\*`)
-
 func (r *Replay) newSearch(breakpoints []*breakpoint) *search {
 	s := &search{Replay: r, sites: make([][]*site, r.graph.Values)}
 	for _, b := range breakpoints {
 		if spot := r.watched[b.ID]; b.Watch && spot != nil {
 			s.watches, s.exact = append(s.watches, &watch{spot: spot, breakpoint: b}), s.exact || isShared(spot.Target)
 		}
-		s.exact = s.exact || dereference.MatchString(b.Condition)
+		s.exact = s.exact || r.dereferences(b.Condition)
 		for _, line := range r.breakpoints.bind(b, r.listing) {
 			if !excludesDispatch(b.Condition, r.Nth) {
 				s.addSite(b, line)
