@@ -1,18 +1,14 @@
 package app
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
-
-	"github.com/kballard/go-shellquote"
 
 	"clscope/debugger/symbols"
 	"clscope/opencl/capture"
@@ -59,6 +55,7 @@ type kernelSources struct {
 	sourcePlaces
 	program capture.Program
 	kernel  string
+	macros  func() map[string]string
 
 	mu      sync.Mutex
 	origins *source.Origins
@@ -90,6 +87,7 @@ func (p sourcePlaces) sourcesOf(program capture.Program, kernel string, edits []
 		return content
 	})
 	s := &kernelSources{sourcePlaces: p, program: program, kernel: kernel, origins: source.NewOrigins(texts), named: map[string]bool{}, edits: edits}
+	s.macros = sync.OnceValue(func() map[string]string { return macrosOf(program.Units[0].Options, s.origins.Texts()) })
 	for _, edit := range edits {
 		s.origins.Offer(edit)
 		s.named[edit.Path] = true
@@ -247,25 +245,9 @@ func (s *kernelSources) text(path string) string {
 	return HostSource(symbols.Location{File: path}).Text
 }
 
-// Macro implements kernel.Sources. Of a macro that the source defines in several ways, nothing is known.
+// Macro implements kernel.Sources.
 func (s *kernelSources) Macro(name string) (text string, found bool) {
-	option := regexp.MustCompile(`(?:^|\x00)-D\x00?` + regexp.QuoteMeta(name) + `(?:=([^\x00]*))?(?:\x00|$)`)
-	words, _ := shellquote.Split(s.program.Units[0].Options) // options that cannot be split define nothing here
-	if all := option.FindAllStringSubmatch(strings.Join(words, "\x00"), -1); all != nil {
-		return cmp.Or(all[len(all)-1][1], "1"), true
-	}
-	definition := regexp.MustCompile(`(?m)^[ \t]*#[ \t]*define[ \t]+` + regexp.QuoteMeta(name) + `[ \t]+(.*?)[ \t]*(?:/[/*].*)?$`)
-	for _, t := range s.origins.Texts() {
-		if !strings.Contains(t.Content, name) {
-			continue
-		}
-		for _, m := range definition.FindAllStringSubmatch(t.Content, -1) {
-			if found && m[1] != text {
-				return "", false
-			}
-			text, found = m[1], true
-		}
-	}
+	text, found = s.macros()[name]
 	return text, found
 }
 

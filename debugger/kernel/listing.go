@@ -32,14 +32,13 @@ type listing struct {
 	// is not known. An atomic whose result is dropped sees nothing.
 	reads  []*ssa.Region
 	prints bool
-	// The rest is kept once it has been worked out.
-	matches        map[string]match
-	followsPointer map[string]bool
-	types          types
+	// matches and types are kept once they have been worked out.
+	matches map[string]match
+	types   types
 }
 
 func newListing(graph *ssa.Graph, sources Sources) *listing {
-	l := &listing{graph: graph, sources: sources, stores: map[*ssa.Region][]*ssa.Value{}, matches: map[string]match{}, followsPointer: map[string]bool{}, types: types{}}
+	l := &listing{graph: graph, sources: sources, stores: map[*ssa.Region][]*ssa.Value{}, matches: map[string]match{}, types: types{}}
 	seen := graph.UsedAtomics()
 	for _, b := range graph.Blocks {
 		for _, v := range b.Values {
@@ -65,9 +64,6 @@ var dereference = regexp.MustCompile(`\[|->|(^|[^\w)\s])\s*\*|\)\s*\*`)
 
 // dereferences reports whether an expression, or a macro in it, may follow a pointer.
 func (l *listing) dereferences(expression string) bool {
-	if follows, known := l.followsPointer[expression]; known {
-		return follows
-	}
 	texts := []string{expression}
 	for i := 0; i < len(texts); i++ {
 		for _, name := range identifier.FindAllString(texts[i], -1) {
@@ -76,8 +72,7 @@ func (l *listing) dereferences(expression string) bool {
 			}
 		}
 	}
-	l.followsPointer[expression] = slices.ContainsFunc(texts, dereference.MatchString)
-	return l.followsPointer[expression]
+	return slices.ContainsFunc(texts, dereference.MatchString)
 }
 
 func isReturn(line *ssa.Value) bool { return line.Bits != 0 }
