@@ -251,7 +251,7 @@ func (s *spool) work() {
 	}
 }
 
-// await waits for one poll, and returns the length of the next. They grow so that a mark is seen at most 3% late.
+// await waits for one poll, and returns the length of the next. They grow so that a mark is seen about 3% late.
 func (s *spool) await(poll time.Duration) time.Duration {
 	// Go's timers wake no sooner than after a millisecond.
 	if poll < time.Millisecond {
